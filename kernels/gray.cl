@@ -1,0 +1,86 @@
+// Reads a Gray code by halving an interval, bit by bit.
+
+#if GRAY_BITS > 0
+
+// A bit with less than this share of the pixel's best contrast is not trusted.
+#define WEAK_SHARE 0.12f
+// A weak bit is harmless at its own edge, where either reading gives nearly the same place. That
+// edge may be this many cells away, or within this share of the widest cell.
+#define WEAK_REACH_CELLS 1.5f
+#define WEAK_REACH_SHARE 0.25f
+
+typedef struct {
+    floats stripe_centre_px;
+    // Placed between the two nearest edges by their bits' contrast.
+    floats position_px;
+    floats level;
+    floats contrast;
+    ints readable;
+} GrayCode;
+
+// How much brighter the bit's frame is than its inverse is, or would be.
+INLINE floats gray_difference(__global const SAMPLE *pixel, int bit, floats level) {
+#if GRAY_INVERSES
+    return sample(pixel, GRAY_FIRST + 2 * bit) - sample(pixel, GRAY_FIRST + 2 * bit + 1);
+#else
+    return 2.0f * (sample(pixel, GRAY_FIRST + bit) - level);
+#endif
+}
+
+INLINE GrayCode read_gray(__global const SAMPLE *pixel, Noise noise) {
+    GrayCode code;
+#if GRAY_LEVEL_COUNT > 0
+    code.level = mean_of(pixel, GRAY_LEVEL_FIRST, GRAY_LEVEL_COUNT);
+#else
+    code.level = 0.5f * (sample(pixel, WHITE_FRAME) + sample(pixel, BLACK_FRAME));
+#endif
+    floats strongest = 0.0f;
+    UNROLL for (int bit = 0; bit < GRAY_BITS; bit++)
+        strongest = greater(strongest, fabs(gray_difference(pixel, bit, code.level)));
+#ifdef WHITE_FRAME
+    code.contrast = sample(pixel, WHITE_FRAME) - sample(pixel, BLACK_FRAME);
+#else
+    code.contrast = strongest;
+#endif
+    const floats difference_noise = sqrt((GRAY_INVERSES ? 2.0f : 6.0f) * variance_at(noise, code.level));
+    const floats weak = greater(WEAK_SHARE * strongest, lesser(2.5f * difference_noise, 0.4f * code.contrast));
+
+    // Positions are in stripes. The cell is the interval as the last strong bit left it, so bits
+    // too fine for the camera only leave it wider.
+    floats start = 0.0f, start_strength = strongest, end_strength = strongest;
+    floats cell_start = 0.0f, cell_width = (float)(1 << GRAY_BITS), before = 1.0f, after = 1.0f;
+    floats lowest_weak_edge = INFINITY, highest_weak_edge = -INFINITY;
+    ints upper_half = 0;
+    UNROLL for (int bit = 0; bit < GRAY_BITS; bit++) {
+        const float half_width = (float)(1 << (GRAY_BITS - 1 - bit));
+        const floats difference = gray_difference(pixel, bit, code.level);
+        const floats strength = fabs(difference), edge = start + half_width;
+        upper_half ^= difference > 0.0f;
+        start = upper_half ? edge : start;
+        start_strength = upper_half ? strength : start_strength;
+        end_strength = upper_half ? end_strength : strength;
+
+        const ints strong = strength > weak;
+        cell_start = strong ? start : cell_start;
+        cell_width = strong ? (floats)half_width : cell_width;
+        before = strong ? start_strength : before;
+        after = strong ? end_strength : after;
+        lowest_weak_edge = strong ? lowest_weak_edge : lesser(lowest_weak_edge, edge);
+        highest_weak_edge = strong ? highest_weak_edge : greater(highest_weak_edge, edge);
+    }
+    const floats position = cell_start + cell_width * before / (before + after);
+    const floats reach = greater(position - lowest_weak_edge, highest_weak_edge - position);
+    const float max_cell = GRAY_MAX_CELL_PX / STRIPE_PX;
+    const ints weak_bits_harmless = (reach <= WEAK_REACH_CELLS * cell_width) | (reach <= WEAK_REACH_SHARE * max_cell);
+    code.readable = weak_bits_harmless & (cell_width < 1.001f * max_cell);
+    code.position_px = GRAY_ORIGIN_PX + STRIPE_PX * position;
+    code.stripe_centre_px = GRAY_ORIGIN_PX + STRIPE_PX * (start + 0.5f);
+    return code;
+}
+
+INLINE floats stripe_centre_or_nan(__global const SAMPLE *pixel, Noise noise) {
+    const GrayCode code = read_gray(pixel, noise);
+    return code.readable ? code.stripe_centre_px : NAN;
+}
+
+#endif

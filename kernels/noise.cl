@@ -1,0 +1,15 @@
+// Tells light from noise. The host measures the noise of each acquisition.
+
+typedef struct {
+    float dark_variance;
+    float variance_per_level;
+    // Stray light from the lit scene puts weaker fringes than this into shadows.
+    float min_amplitude;
+} Noise;
+
+// Pure noise passes this ratio in one pixel of 25,000.
+#define MIN_LIT_SNR 4.5f
+
+INLINE floats variance_at(Noise noise, floats level) {
+    return noise.dark_variance + noise.variance_per_level * level;
+}

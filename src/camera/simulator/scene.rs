@@ -1,0 +1,143 @@
+//! Things with known geometry, and where a ray meets them.
+
+use nalgebra::{Isometry3, Point3, Vector3};
+
+/// Keeps a shadow ray from meeting the surface that it leaves.
+const MIN_DISTANCE_M: f64 = 1e-7;
+
+/// Objects, placed in the camera's frame.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// Everything that there is to see.
+    pub objects: Vec<Object>,
+}
+
+/// A matt solid.
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// Its form, about its own origin.
+    pub shape: Shape,
+    /// Takes a point in the object's frame to the camera's.
+    pub pose: Isometry3<f64>,
+    /// The share of red, green and blue light that it sends back.
+    pub reflectance: [f32; 3],
+}
+
+/// The form of an object.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Shape {
+    /// The endless plane z = 0.
+    Plane,
+    /// A sphere.
+    Sphere {
+        /// Its radius.
+        radius_m: f64,
+    },
+    /// A cuboid. On a plane it makes a step.
+    Block {
+        /// The lengths of its sides.
+        size_m: Vector3<f64>,
+    },
+    /// A sheet in the plane z = 0, with a margin one square wide.
+    Chessboard {
+        /// The number of squares along x and y.
+        squares: [u32; 2],
+        /// The side of a square.
+        square_m: f64,
+    },
+}
+
+pub(super) struct Hit {
+    pub distance_m: f64,
+    /// A unit vector that faces the ray's origin.
+    pub normal: Vector3<f64>,
+    pub reflectance: [f32; 3],
+}
+
+impl Scene {
+    /// A table 0.8 m away with a chessboard, a step, and bright and dark spheres.
+    pub fn demo() -> Self {
+        let table = Isometry3::new(Vector3::new(0.0, 0.0, 0.8), Vector3::new(-0.3, 0.0, 0.0));
+        let on_table = |shape, [x, y, height]: [f64; 3], turn_rad: f64, reflectance| Object {
+            shape,
+            pose: table * Isometry3::new(Vector3::new(x, y, -height), Vector3::z() * turn_rad),
+            reflectance,
+        };
+        let sphere = |x, y, radius_m, reflectance| {
+            on_table(Shape::Sphere { radius_m }, [x, y, radius_m], 0.0, reflectance)
+        };
+        let block = |x, y, size_m: Vector3<f64>| {
+            on_table(Shape::Block { size_m }, [x, y, size_m.z / 2.0], 0.35, [0.25, 0.45, 0.8])
+        };
+        let objects = vec![
+            on_table(Shape::Plane, [0.0; 3], 0.0, [0.55, 0.5, 0.45]),
+            on_table(
+                Shape::Chessboard { squares: [8, 6], square_m: 0.018 },
+                [-0.11, -0.07, 0.003],
+                -0.15,
+                [0.85; 3],
+            ),
+            block(0.115, -0.06, Vector3::new(0.14, 0.1, 0.025)),
+            block(0.122, -0.079, Vector3::new(0.14, 0.06, 0.05)),
+            sphere(-0.12, 0.09, 0.04, [0.85, 0.3, 0.2]),
+            sphere(0.01, 0.075, 0.05, [0.8; 3]),
+            sphere(0.13, 0.1, 0.03, [0.15; 3]),
+        ];
+        Self { objects }
+    }
+
+    /// The nearest surface along a unit `direction`.
+    pub(super) fn hit(&self, origin: &Point3<f64>, direction: &Vector3<f64>) -> Option<Hit> {
+        let hits = self.objects.iter().filter_map(|object| object.hit(origin, direction));
+        hits.min_by(|a, b| a.distance_m.total_cmp(&b.distance_m))
+    }
+}
+
+impl Object {
+    fn hit(&self, origin: &Point3<f64>, direction: &Vector3<f64>) -> Option<Hit> {
+        let origin = self.pose.inverse_transform_point(origin).coords;
+        let direction = self.pose.inverse_transform_vector(direction);
+        let (distance_m, normal) =
+            self.shape.meet(&origin, &direction).filter(|(it, _)| (MIN_DISTANCE_M..1e6).contains(it))?;
+        let ink = self.shape.ink(&(origin + direction * distance_m))?;
+        Some(Hit {
+            distance_m,
+            normal: self.pose * (normal * -normal.dot(&direction).signum()),
+            reflectance: self.reflectance.map(|share| share * ink),
+        })
+    }
+}
+
+impl Shape {
+    /// The distance to the surface and its normal, for a ray from outside.
+    fn meet(&self, origin: &Vector3<f64>, direction: &Vector3<f64>) -> Option<(f64, Vector3<f64>)> {
+        match *self {
+            Self::Plane | Self::Chessboard { .. } => Some((-origin.z / direction.z, Vector3::z())),
+            Self::Sphere { radius_m } => {
+                let nearest = -origin.dot(direction);
+                let half_chord_squared = radius_m * radius_m - (origin + direction * nearest).norm_squared();
+                let distance = nearest - half_chord_squared.sqrt();
+                (half_chord_squared > 0.0).then(|| (distance, (origin + direction * distance) / radius_m))
+            }
+            Self::Block { size_m } => {
+                let to_middle = -origin.component_div(direction);
+                let half_crossing = size_m.component_div(direction).abs() / 2.0;
+                let (axis, entry) = (to_middle - half_crossing).argmax();
+                (entry <= (to_middle + half_crossing).min()).then(|| (entry, Vector3::ith(axis, 1.0)))
+            }
+        }
+    }
+
+    /// The share of the object's reflectance at a point, or nothing beyond a sheet's edge.
+    fn ink(&self, point: &Vector3<f64>) -> Option<f32> {
+        const BLACK_SQUARE: f32 = 0.12;
+        let Self::Chessboard { squares, square_m } = *self else { return Some(1.0) };
+        let square = [0, 1].map(|axis| (point[axis] / square_m + f64::from(squares[axis]) / 2.0).floor());
+        let within = |margin: f64| {
+            (0..2).all(|axis| (-margin..f64::from(squares[axis]) + margin).contains(&square[axis]))
+        };
+        let is_black = within(0.0) && (square[0] + square[1]) % 2.0 == 0.0;
+        within(1.0).then_some(if is_black { BLACK_SQUARE } else { 1.0 })
+    }
+}

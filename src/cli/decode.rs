@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use slcam::camera::{Camera, Replay};
+use slcam::compute::ComputeOptions;
+use slcam::io::{self, CloudFormat};
+use slcam::{Cloud, Error, Output, Settings};
+
+use super::{opencl, screen::show};
+
+/// Decodes a recording to a point cloud
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder with recording.yaml, or that file
+    recording: PathBuf,
+    /// Write the cloud to a .pcd or .ply file, or a preview to a .png file; may be repeated
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    /// Write each pixel's projector column and row, as NumPy's float32 [height, width, 2]
+    #[arg(long, value_name = "FILE.npy")]
+    codes: Option<PathBuf>,
+    /// Apply no filter: keep every pixel whose code is valid
+    #[arg(long)]
+    raw: bool,
+}
+
+pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error> {
+    for path in &arguments.output {
+        CloudFormat::of(path)?;
+    }
+    let camera = Replay::open(&arguments.recording)?;
+    // With no file to write, the summary counts whatever the rig can give.
+    let outputs: &[Output] = match (arguments.output.is_empty(), arguments.codes.is_some()) {
+        (false, true) => &[Output::Points, Output::Codes],
+        (false, false) => &[Output::Points],
+        (true, false) if camera.description().calibration.is_some() => &[Output::Points],
+        (true, _) => &[Output::Codes],
+    };
+    slcam::check_outputs(camera.description(), outputs)?;
+
+    let mut scanner = opencl::open(camera, options)?;
+    if arguments.raw {
+        scanner.settings = Settings::raw();
+    }
+    let cloud = scanner.capture(outputs)?;
+    report_and_write(&cloud, &arguments.output)?;
+    if let Some(path) = &arguments.codes {
+        io::write_codes(path, &cloud)?;
+        show(format_args!("wrote {}", path.display()));
+    }
+    Ok(())
+}
+
+pub fn report_and_write(cloud: &Cloud, paths: &[PathBuf]) -> Result<(), Error> {
+    let coded = |codes: &slcam::Image<f32>| codes.iter().filter(|code| !code.is_nan()).count();
+    for (what, count) in [
+        ("a point", cloud.points.as_ref().map(|points| points.iter().filter(|it| it.is_valid()).count())),
+        ("a projector column", cloud.projector_columns.as_ref().map(coded)),
+        ("a projector row", cloud.projector_rows.as_ref().map(coded)),
+    ] {
+        if let Some(count) = count {
+            let percent = 100.0 * count as f64 / cloud.size.pixels() as f64;
+            show(format_args!("{count} of {} pixels have {what} ({percent:.1}%)", cloud.size));
+        }
+    }
+    for path in paths {
+        io::write_cloud(path, cloud)?;
+        show(format_args!("wrote {}", path.display()));
+    }
+    Ok(())
+}

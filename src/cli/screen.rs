@@ -1,0 +1,23 @@
+//! Results go to standard output, and the log to standard error.
+
+use std::io::Write;
+
+/// Prints a result. Unlike `println!`, it does not panic when the reader has gone.
+pub fn show(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+pub fn show_json(value: &impl serde::Serialize) {
+    show(format_args!("{:#}", serde_json::json!(value)));
+}
+
+pub fn start_log() {
+    env_logger::Builder::new()
+        .parse_env(env_logger::Env::new().filter_or("SLCAM_LOG", "slcam=info"))
+        .format(|out, record| match record.level() {
+            log::Level::Error => writeln!(out, "error: {}", record.args()),
+            log::Level::Warn => writeln!(out, "warning: {}", record.args()),
+            _ => writeln!(out, "{}", record.args()),
+        })
+        .init();
+}

@@ -1,0 +1,162 @@
+//! Writes the kernels' source for one rig: its patterns and lenses as constants, then the code.
+
+use std::fmt::Display;
+
+use crate::camera::Description;
+use crate::geometry::Calibration;
+use crate::pattern::{Axis, AxisPlan, GrayPlan, Threshold};
+
+macro_rules! kernel_files {
+    ($($name:literal),*) => {
+        concat!($("#line 1 \"", $name, "\"\n", include_str!(concat!("../../kernels/", $name))),*)
+    };
+}
+
+const KERNELS: &str =
+    kernel_files!("lanes.cl", "noise.cl", "gray.cl", "edges.cl", "phase.cl", "geometry.cl", "decode.cl");
+
+/// The program that decodes `plan`'s axis, and triangulates from it if given a calibration.
+pub(super) fn program(
+    rig: &Description,
+    plan: &AxisPlan,
+    calibration: Option<&Calibration>,
+    lanes: usize,
+) -> String {
+    let mut header = Header::default();
+    header.define("LANES", lanes);
+    header.frames(rig);
+    header.float("EXTENT_PX", plan.extent_px.into());
+    header.define("GRAY_BITS", plan.gray.as_ref().map_or(0, |gray| gray.code.group.bits));
+    if let Some(gray) = &plan.gray {
+        header.gray(gray);
+        if let Some(rung) = plan.rung_with_edge_doubt() {
+            header.define("EDGE_DOUBT_RUNG", rung);
+            header.define("EDGE_REACH_PX", edge_reach_px(rig, plan.axis, gray));
+        }
+    }
+    header.define("PHASE_GROUPS", plan.phases.len());
+    if !plan.phases.is_empty() {
+        header.phases(plan, rig.layout.frames);
+    }
+    header.define("CALIBRATED", u8::from(calibration.is_some()));
+    if let Some(calibration) = calibration {
+        header.geometry(calibration, plan.axis);
+    }
+    header.0 + KERNELS
+}
+
+/// Camera pixels that cover the doubtful end of a stripe, and stay well short of its other end.
+fn edge_reach_px(rig: &Description, axis: Axis, gray: &GrayPlan) -> u32 {
+    const SHARE_OF_STRIPE: f64 = 0.2;
+    let magnification = rig.calibration.as_ref().map_or_else(
+        || f64::from(rig.layout.size.along(axis)) / f64::from(rig.patterns.projector().along(axis)),
+        |calibration| calibration.camera.focal_px.x / calibration.projector.focal_px.x,
+    );
+    (SHARE_OF_STRIPE * gray.code.group.stripe_px * magnification).ceil().min(256.0) as u32
+}
+
+#[derive(Default)]
+struct Header(String);
+
+impl Header {
+    fn frames(&mut self, Description { layout, patterns, .. }: &Description) {
+        self.define("SAMPLE", if layout.sample_bytes() == 1 { "uchar" } else { "ushort" });
+        self.define("WIDTH", layout.size.width);
+        self.define("HEIGHT", layout.size.height);
+        self.define("PLANE_STRIDE", layout.plane_stride());
+        self.define("FRAMES", layout.frames);
+        self.define("ACQUISITIONS", layout.acquisitions);
+        self.float("FULL_SCALE", layout.full_scale().into());
+        self.float("CLIP_LEVEL", layout.clip_level().into());
+        self.define("COLOUR_PLANES", u8::from(layout.colour));
+        self.define("COLOUR_FIRST", patterns.colour_frames().start);
+        self.define("COLOUR_COUNT", patterns.colour_frames().len());
+    }
+
+    fn gray(&mut self, GrayPlan { code, threshold, max_cell_px }: &GrayPlan) {
+        self.define("GRAY_FIRST", code.first_frame);
+        self.define("GRAY_INVERSES", u8::from(code.group.inverses));
+        self.float("STRIPE_PX", code.group.stripe_px);
+        self.float("GRAY_ORIGIN_PX", code.group.origin_px());
+        self.float("GRAY_MAX_CELL_PX", *max_cell_px);
+        let (level_frames, white_black) = match threshold {
+            Threshold::Inverse { white_black } => (code.first_frame..code.first_frame + 2, *white_black),
+            Threshold::Middle { white_black } => (0..0, Some(*white_black)),
+            Threshold::FringeMean(frames) => (frames.clone(), None),
+        };
+        self.define("GRAY_LEVEL_FIRST", level_frames.start);
+        self.define("GRAY_LEVEL_COUNT", level_frames.len());
+        if let Some([white, black]) = white_black {
+            self.define("WHITE_FRAME", white);
+            self.define("BLACK_FRAME", black);
+        }
+    }
+
+    fn phases(&mut self, AxisPlan { phases, rungs, .. }: &AxisPlan, frames: usize) {
+        // Summed with these weights, a group's frames give B cos(phase) and B sin(phase).
+        let mut weights = vec![(0.0, 0.0); frames];
+        for phase in phases {
+            for (k, frame) in phase.frames().enumerate() {
+                let (sin, cos) = phase.group.shift_rad(k).sin_cos();
+                let scale = 2.0 / f64::from(phase.group.steps);
+                weights[frame] = (scale * cos, -scale * sin);
+            }
+        }
+        self.floats("COS_WEIGHT", weights.iter().map(|weight| weight.0));
+        self.floats("SIN_WEIGHT", weights.iter().map(|weight| weight.1));
+        self.table("int", "PHASE_FIRST", phases.iter().map(|it| it.first_frame));
+        self.table("int", "PHASE_STEPS", phases.iter().map(|it| it.group.steps));
+        self.define("MAX_STEPS", phases.iter().map(|it| it.group.steps).fold(0, u32::max));
+        self.define("RUNGS", rungs.len());
+        self.table("int", "RUNG_FACTORS", rungs.iter().flat_map(|rung| &rung.signal.factors));
+        self.floats("RUNG_PERIOD_PX", rungs.iter().map(|rung| rung.signal.period_px));
+        self.floats("RUNG_MAX_MISS", rungs.iter().map(|rung| rung.max_miss_turns));
+        self.floats("RUNG_WEIGHT", rungs.iter().map(|rung| rung.weight));
+    }
+
+    fn geometry(
+        &mut self,
+        Calibration { camera, projector, projector_from_camera }: &Calibration,
+        axis: Axis,
+    ) {
+        self.floats("CAMERA_FOCAL_PX", camera.focal_px.iter().copied());
+        self.floats("CAMERA_CENTRE_PX", camera.centre_px.iter().copied());
+        self.floats("CAMERA_DISTORTION", camera.distortion.0);
+
+        let [k1, k2, p1, p2, k3] = projector.distortion.0;
+        let (order, distortion) = match axis {
+            Axis::Columns => ([0, 1, 2], [k1, k2, p1, p2, k3]),
+            Axis::Rows => ([1, 0, 2], [k1, k2, p2, p1, k3]),
+        };
+        let rotation = &projector_from_camera.rotation;
+        self.float("PROJECTOR_FOCAL_PX", projector.focal_px[order[0]]);
+        self.float("PROJECTOR_CENTRE_PX", projector.centre_px[order[0]]);
+        self.floats("PROJECTOR_DISTORTION", distortion);
+        self.floats(
+            "ROTATION",
+            order.into_iter().flat_map(|row| [0, 1, 2].map(|column| rotation[(row, column)])),
+        );
+        self.floats("TRANSLATION_M", order.map(|row| projector_from_camera.translation.vector[row]));
+    }
+
+    fn define(&mut self, name: &str, value: impl Display) {
+        self.0 += &format!("#define {name} {value}\n");
+    }
+
+    fn float(&mut self, name: &str, value: f64) {
+        self.define(name, literal(value));
+    }
+
+    fn floats(&mut self, name: &str, values: impl IntoIterator<Item = f64>) {
+        self.table("float", name, values.into_iter().map(literal));
+    }
+
+    fn table(&mut self, element: &str, name: &str, values: impl Iterator<Item = impl Display>) {
+        let values: Vec<_> = values.map(|value| value.to_string()).collect();
+        self.0 += &format!("__constant {element} {name}[] = {{{}}};\n", values.join(", "));
+    }
+}
+
+fn literal(value: f64) -> String {
+    format!("({:e}f)", value as f32)
+}

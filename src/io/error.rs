@@ -1,0 +1,83 @@
+use std::path::{Path, PathBuf};
+
+use crate::pattern::{PatternError, Size};
+
+/// A file that cannot be read, used or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct FileError {
+    /// The file at fault.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: Box<Problem>,
+}
+
+/// What is wrong with a file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Problem {
+    #[error("cannot be read: {0}")]
+    Read(std::io::Error),
+
+    #[error("cannot be written: {0}")]
+    Write(std::io::Error),
+
+    #[error("not found; a recording is a folder with this file and its frames")]
+    NoRecording,
+
+    #[error("{0}")]
+    Yaml(String),
+
+    #[error("is larger than the limit of {0} bytes")]
+    TooLong(u64),
+
+    #[error("has format {found}, and this slcam reads up to format {supported}; upgrade slcam")]
+    NewerFormat { found: u32, supported: u32 },
+
+    #[error("`{key}` is {value}; {rule}")]
+    Value { key: String, value: String, rule: String },
+
+    #[error(transparent)]
+    Patterns(#[from] PatternError),
+
+    #[error("acquisition {acquisition} has {found} frames, but the patterns need {needed}{detail}")]
+    FrameCount { acquisition: usize, found: usize, needed: usize, detail: String },
+
+    #[error("is not a whole, readable image: {0}")]
+    Image(String),
+
+    #[error("is {found}, but {} is {expected}; all frames must be alike", first.display())]
+    UnlikeFrames { found: String, expected: String, first: PathBuf },
+
+    #[error("is {0}; width and height must be 1 to {max}", max = Size::MAX_SIDE)]
+    ImageSize(Size),
+
+    #[error("its frames take {bytes} bytes; the limit is {limit}")]
+    TooManyBytes { bytes: usize, limit: usize },
+
+    #[error(
+        "no value in its 16-bit frames is above {highest}, so they probably hold {likely_bits}-bit \
+         data; add `bit_depth: {likely_bits}`, or `bit_depth: 16` if the scene really is that dark"
+    )]
+    UnstatedBitDepth { highest: u16, likely_bits: u32 },
+
+    #[error("is for a {device} of {calibrated}, but the recording's is {recorded}; calibrate at that size")]
+    OtherSize { device: &'static str, calibrated: Size, recorded: Size },
+
+    #[error("has no known extension; use .pcd, .ply or .png")]
+    UnknownExtension,
+
+    #[error("needs the capture's {0}, which were not computed")]
+    NotCaptured(&'static str),
+}
+
+impl Problem {
+    pub(crate) fn at(self, path: &Path) -> FileError {
+        FileError { path: path.to_owned(), problem: Box::new(self) }
+    }
+
+    pub(crate) fn value(key: impl ToString, value: impl std::fmt::Debug, rule: impl ToString) -> Self {
+        Self::Value { key: key.to_string(), value: format!("{value:?}"), rule: rule.to_string() }
+    }
+}

@@ -1,0 +1,16 @@
+//! Files: recordings and calibrations in, clouds and pictures out.
+
+mod calibration;
+mod cloud_file;
+mod error;
+mod frame_files;
+mod frame_names;
+mod preview;
+mod recording;
+mod whole_file;
+mod yaml;
+
+pub use calibration::read_calibration;
+pub use cloud_file::{CloudFormat, write_cloud, write_codes};
+pub use error::{FileError, Problem};
+pub use recording::Recording;

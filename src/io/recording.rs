@@ -1,0 +1,122 @@
+//! A recording: `recording.yaml` and the frames that it names.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::frame_names::FrameNames;
+use super::{FileError, Problem, frame_files, read_calibration, yaml};
+use crate::camera::{Camera, CameraError, Description};
+use crate::frames::{FrameLayout, Frames};
+use crate::pattern::{Group, PatternSet, Size};
+
+const FORMAT: u32 = 1;
+const FILE_NAME: &str = "recording.yaml";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RecordingFile {
+    #[serde(rename = "format")]
+    _format: u32,
+    serial_number: Option<String>,
+    model: Option<String>,
+    calibration: Option<PathBuf>,
+    bit_depth: Option<u32>,
+    projector: Size,
+    patterns: Vec<Group>,
+    acquisitions: Vec<Acquisition>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Acquisition {
+    frames: FrameNames,
+    exposure_time_us: Option<f64>,
+    gain: Option<f64>,
+}
+
+/// A recording, read whole into memory.
+pub struct Recording {
+    /// The rig that made it.
+    pub description: Description,
+    /// The frames, as `description.layout` says.
+    pub frames: Vec<u8>,
+}
+
+impl Recording {
+    /// Takes one capture's frames from a camera.
+    pub fn acquire(camera: &mut dyn Camera) -> Result<Self, CameraError> {
+        let description = camera.description().clone();
+        let mut frames = vec![0; description.layout.bytes()];
+        camera.acquire(&mut Frames::new(description.layout, &mut frames))?;
+        Ok(Self { description, frames })
+    }
+
+    /// Reads a recording from its folder, or from its YAML file.
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        let yaml_path = if path.is_file() { path.to_owned() } else { path.join(FILE_NAME) };
+        if matches!(yaml_path.try_exists(), Ok(false)) {
+            return Err(Problem::NoRecording.at(&yaml_path));
+        }
+        let folder = yaml_path.parent().unwrap_or(path);
+        let file: RecordingFile = yaml::read(&yaml_path, FORMAT)?;
+        let in_yaml = |problem: Problem| problem.at(&yaml_path);
+
+        file.check_values().map_err(in_yaml)?;
+        let patterns =
+            PatternSet::new(file.projector, file.patterns).map_err(|error| in_yaml(error.into()))?;
+        let mut frame_paths = Vec::new();
+        for (index, acquisition) in file.acquisitions.iter().enumerate() {
+            frame_paths.extend(
+                acquisition.frames.paths(folder, index + 1, patterns.frame_count()).map_err(in_yaml)?,
+            );
+        }
+        let calibration_path = file.calibration.map(|name| folder.join(name));
+        let calibration = calibration_path.as_deref().map(read_calibration).transpose()?;
+        let (layout, frames) = frame_files::read(&frame_paths, &patterns, file.bit_depth, &yaml_path)?;
+
+        if let Some((calibration, path)) = calibration.as_ref().zip(calibration_path) {
+            for (device, calibrated, recorded) in [
+                ("camera", calibration.camera.size, layout.size),
+                ("projector", calibration.projector.size, file.projector),
+            ] {
+                if calibrated != recorded {
+                    return Err(Problem::OtherSize { device, calibrated, recorded }.at(&path));
+                }
+            }
+        }
+        let description = Description {
+            serial_number: file.serial_number.unwrap_or_default(),
+            model: file.model.unwrap_or_else(|| "Recording".into()),
+            layout,
+            patterns,
+            calibration,
+        };
+        Ok(Self { description, frames })
+    }
+}
+
+impl RecordingFile {
+    fn check_values(&self) -> Result<(), Problem> {
+        if let Some(bits) = self.bit_depth.filter(|bits| !(1..=16).contains(bits)) {
+            return Err(Problem::value("bit_depth", bits, "it must be 1 to 16"));
+        }
+        let count = self.acquisitions.len();
+        if !(1..=FrameLayout::MAX_ACQUISITIONS).contains(&count) {
+            let rule = format!("it must have 1 to {} entries", FrameLayout::MAX_ACQUISITIONS);
+            return Err(Problem::value("acquisitions", format_args!("a list of {count}"), rule));
+        }
+        for Acquisition { exposure_time_us, gain, .. } in &self.acquisitions {
+            for (key, value) in [("exposure_time_us", exposure_time_us), ("gain", gain)] {
+                if let Some(value) = value.filter(|value| !(value.is_finite() && *value > 0.0)) {
+                    return Err(Problem::value(
+                        key,
+                        value,
+                        "it must be positive (gain is a factor, not decibels)",
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}

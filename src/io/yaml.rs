@@ -1,0 +1,40 @@
+//! Reads a YAML file that carries a `format` number.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{FileError, Problem};
+
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+/// Looks at `format` first, so that a newer file is called newer, whatever keys it has gained.
+pub(super) fn read<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<T, FileError> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Problem::Read(error).at(path))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Problem::TooLong(MAX_BYTES).at(path));
+    }
+    parse(&bytes)
+        .and_then(|Versioned { format }| match format {
+            0 => Err(Problem::value("format", 0, "formats start at 1")),
+            found if found > supported => Err(Problem::NewerFormat { found, supported }),
+            _ => parse(&bytes),
+        })
+        .map_err(|problem| problem.at(path))
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
+    serde_saphyr::from_reader(bytes).map_err(|error| {
+        Problem::Yaml(error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter))
+    })
+}

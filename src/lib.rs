@@ -1,0 +1,37 @@
+//! An open driver for structured-light 3D cameras: pattern frames in, point clouds out, decoded
+//! in OpenCL.
+//!
+//! A [`Scanner`] joins a [`Camera`](camera::Camera) to an OpenCL device:
+//!
+//! ```
+//! use slcam::{Output, Scanner, camera::Simulator, compute::ComputeOptions};
+//!
+//! let mut scanner = Scanner::open(Simulator::demo(), &ComputeOptions::default())?;
+//! let cloud = scanner.capture(&[Output::Points])?;
+//! let points = cloud.points.as_deref().unwrap_or_default();
+//! assert!(points.iter().filter(|point| point.is_valid()).count() > points.len() / 2);
+//! # Ok::<(), slcam::Error>(())
+//! ```
+//!
+//! Lengths are metres. The camera's frame is x right, y down, z forward.
+
+// ROS messages, PCD and PLY are sent straight from memory.
+#[cfg(target_endian = "big")]
+compile_error!("slcam needs a little-endian machine");
+
+pub mod bench;
+pub mod camera;
+mod cloud;
+pub mod compute;
+mod error;
+pub mod frames;
+pub mod geometry;
+pub mod io;
+pub mod pattern;
+mod scanner;
+mod settings;
+
+pub use cloud::{Cloud, Image, Output, Point, SharedBytes, Timings};
+pub use error::Error;
+pub use scanner::{Scanner, check_outputs};
+pub use settings::Settings;

@@ -1,0 +1,7 @@
+//! The `slcam` program.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,149 @@
+//! What the projector shows, and how a pixel's projector coordinate follows from it.
+
+mod error;
+mod group;
+mod plan;
+mod signal;
+
+pub use error::PatternError;
+pub use group::{Axis, Gray, Group, Phase};
+pub(crate) use plan::{AxisPlan, GrayPlan, Placed, Threshold};
+
+use serde::{Deserialize, Serialize};
+
+/// The most frames that one acquisition may have.
+pub const MAX_FRAMES: usize = 512;
+
+/// The size of a camera's or projector's image, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Size {
+    /// Columns.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+}
+
+impl Size {
+    /// The longest side that an image may have.
+    pub const MAX_SIDE: u32 = 16_384;
+
+    /// A size of `width` columns and `height` rows.
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    /// Width times height.
+    pub fn pixels(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// The number of columns or of rows.
+    pub fn along(self, axis: Axis) -> u32 {
+        match axis {
+            Axis::Columns => self.width,
+            Axis::Rows => self.height,
+        }
+    }
+
+    /// Whether both sides lie between 1 and [`Self::MAX_SIDE`].
+    pub fn is_supported(self) -> bool {
+        [self.width, self.height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side))
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+/// A sequence of pattern groups that is known to determine the projector coordinate.
+#[derive(Clone, Debug)]
+pub struct PatternSet {
+    projector: Size,
+    groups: Vec<Group>,
+    plans: Vec<AxisPlan>,
+}
+
+impl PatternSet {
+    /// Checks `groups`, given in the order of their frames, and plans their decoding.
+    pub fn new(projector: Size, groups: Vec<Group>) -> Result<Self, PatternError> {
+        if !projector.is_supported() {
+            return Err(PatternError::ProjectorSize(projector));
+        }
+        for (index, group) in groups.iter().enumerate() {
+            group.check().map_err(|reason| PatternError::Value { number: index + 1, reason })?;
+        }
+        let frames = groups.iter().map(Group::frame_count).sum();
+        if frames > MAX_FRAMES {
+            return Err(PatternError::TooManyFrames(frames));
+        }
+        let plans = [Axis::Columns, Axis::Rows]
+            .into_iter()
+            .filter(|&axis| groups.iter().any(|group| group.axis() == Some(axis)))
+            .map(|axis| AxisPlan::new(axis, projector.along(axis), &placed(&groups).collect::<Vec<_>>()))
+            .collect::<Result<Vec<_>, _>>()?;
+        if plans.is_empty() {
+            return Err(PatternError::NoCode);
+        }
+        Ok(Self { projector, groups, plans })
+    }
+
+    /// The size of the projector's image.
+    pub fn projector(&self) -> Size {
+        self.projector
+    }
+
+    /// The groups, in the order of their frames.
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// The number of frames in one acquisition.
+    pub fn frame_count(&self) -> usize {
+        self.groups.iter().map(Group::frame_count).sum()
+    }
+
+    /// Each frame in order, as its group and its number within that group.
+    pub fn frames(&self) -> impl Iterator<Item = (&Group, usize)> {
+        self.groups.iter().flat_map(|group| (0..group.frame_count()).map(move |k| (group, k)))
+    }
+
+    /// The axes that the groups code: one or both, columns first.
+    pub fn axes(&self) -> impl Iterator<Item = Axis> {
+        self.plans.iter().map(|plan| plan.axis)
+    }
+
+    /// The frames whose mean shows the scene evenly lit: the white one, else fringes, else a Gray
+    /// bit and its inverse.
+    pub fn colour_frames(&self) -> std::ops::Range<usize> {
+        let white = placed(&self.groups).find(|it| matches!(it.group, Group::White {}));
+        let fringes = self.plans.iter().find_map(AxisPlan::finest_phase);
+        match (white, fringes) {
+            (Some(white), _) => white.first_frame..white.first_frame + 1,
+            (None, Some(fringes)) => fringes.frames(),
+            (None, None) => {
+                let first = self.plans[0].frames()[0];
+                first..first + 2
+            }
+        }
+    }
+
+    /// Whether a pixel that clips in this frame loses its code.
+    pub(crate) fn clipping_matters(&self, frame: usize) -> bool {
+        self.plans.iter().filter_map(AxisPlan::finest_phase).any(|it| it.frames().contains(&frame))
+    }
+
+    pub(crate) fn plans(&self) -> &[AxisPlan] {
+        &self.plans
+    }
+}
+
+fn placed(groups: &[Group]) -> impl Iterator<Item = Placed<Group>> {
+    groups.iter().scan(0, |next_frame, &group| {
+        let first_frame = *next_frame;
+        *next_frame += group.frame_count();
+        Some(Placed { group, first_frame })
+    })
+}

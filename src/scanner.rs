@@ -1,0 +1,110 @@
+//! The library's front door.
+
+use crate::camera::{Camera, Description};
+use crate::cloud::{Cloud, Output};
+use crate::compute::{ComputeError, ComputeOptions, DeviceChoice, DeviceInfo, Pipeline, select};
+use crate::{Error, Settings};
+
+/// A camera and the OpenCL pipeline that turns its frames into clouds.
+pub struct Scanner {
+    camera: Box<dyn Camera>,
+    options: ComputeOptions,
+    /// Gone from the moment that a device fails until the next capture.
+    pipeline: Option<Pipeline>,
+    device: DeviceInfo,
+    fallback_from: Option<ComputeError>,
+    /// Applied to each capture.
+    pub settings: Settings,
+}
+
+impl Scanner {
+    /// Chooses a device and builds the kernels for this camera, so that no capture waits for that.
+    pub fn open(camera: impl Camera + 'static, options: &ComputeOptions) -> Result<Self, Error> {
+        let selected =
+            select::first_working(options, |session| Pipeline::new(session, camera.description()))?;
+        let device = selected.value.session().device.clone();
+        if !device.kind.is_gpu()
+            && options.device == DeviceChoice::Automatic
+            && selected.fallback_from.is_none()
+        {
+            log::info!("no GPU found; decoding on the CPU ({})", device.name);
+        } else {
+            log::info!("decoding on {} ({})", device.name, device.platform);
+        }
+        let mut options = options.clone();
+        // A GPU that is lost later may vanish from the list, which must not pass for having none.
+        if device.kind.is_gpu() && options.device == DeviceChoice::Automatic {
+            options.device = DeviceChoice::Gpu;
+        }
+        Ok(Self {
+            camera: Box::new(camera),
+            options,
+            pipeline: Some(selected.value),
+            device,
+            fallback_from: selected.fallback_from,
+            settings: Settings::default(),
+        })
+    }
+
+    /// The rig.
+    pub fn description(&self) -> &Description {
+        self.camera.description()
+    }
+
+    /// The device that decodes.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    /// Why the CPU stands in for a GPU, once after each time that this came about.
+    pub fn take_fallback_reason(&mut self) -> Option<ComputeError> {
+        self.fallback_from.take()
+    }
+
+    /// Acquires frames and computes `outputs` from them, and nothing else.
+    ///
+    /// If the device fails, this capture fails and the next one sets OpenCL up again.
+    pub fn capture(&mut self, outputs: &[Output]) -> Result<Cloud, Error> {
+        check_outputs(self.description(), outputs)?;
+        let mut pipeline = self.take_pipeline()?;
+        let acquired = if pipeline.has_room(outputs) {
+            pipeline.fill(|frames| self.camera.acquire(frames)).map_err(Error::from)
+        } else {
+            Err(Error::BuffersInUse)
+        };
+        let result = acquired.and_then(|stamp| {
+            let cloud = pipeline.decode(outputs, &self.settings, stamp);
+            Ok(cloud.map_err(|fault| ComputeError::from(fault.on(&self.device)))?)
+        });
+        if !matches!(result, Err(Error::Compute(_))) {
+            self.pipeline = Some(pipeline);
+        }
+        result
+    }
+
+    pub(crate) fn pipeline(&mut self) -> Result<&Pipeline, ComputeError> {
+        let pipeline = self.take_pipeline()?;
+        Ok(self.pipeline.insert(pipeline))
+    }
+
+    fn take_pipeline(&mut self) -> Result<Pipeline, ComputeError> {
+        if let Some(pipeline) = self.pipeline.take() {
+            return Ok(pipeline);
+        }
+        let rig = self.camera.description();
+        let selected = select::first_working(&self.options, |session| Pipeline::new(session, rig))?;
+        self.device = selected.value.session().device.clone();
+        self.fallback_from = selected.fallback_from;
+        Ok(selected.value)
+    }
+}
+
+/// Whether a rig can give `outputs`. It needs no OpenCL, so callers can ask before they open one.
+pub fn check_outputs(rig: &Description, outputs: &[Output]) -> Result<(), Error> {
+    let needs_depth = outputs.iter().any(|output| matches!(output, Output::Points | Output::Depth));
+    match (needs_depth, &rig.calibration, rig.depth_calibration()) {
+        (true, None, _) => Err(Error::NoCalibration),
+        (true, _, None) => Err(Error::AxisBlindToDepth(rig.plans_by_use().0.axis)),
+        _ => Ok(()),
+    }
+}
