@@ -23,11 +23,13 @@ pub mod bench;
 pub mod camera;
 mod cloud;
 pub mod compute;
+pub mod doctor;
 mod error;
 pub mod frames;
 pub mod geometry;
 pub mod io;
 pub mod pattern;
+pub mod ros;
 mod scanner;
 mod settings;
 

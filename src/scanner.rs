@@ -22,11 +22,8 @@ impl Scanner {
     pub fn open(camera: impl Camera + 'static, options: &ComputeOptions) -> Result<Self, Error> {
         let selected =
             select::first_working(options, |session| Pipeline::new(session, camera.description()))?;
-        let device = selected.value.session().device.clone();
-        if !device.kind.is_gpu()
-            && options.device == DeviceChoice::Automatic
-            && selected.fallback_from.is_none()
-        {
+        let (device, fallback_from) = (selected.device.clone(), selected.fallback_from());
+        if !device.kind.is_gpu() && options.device == DeviceChoice::Automatic && fallback_from.is_none() {
             log::info!("no GPU found; decoding on the CPU ({})", device.name);
         } else {
             log::info!("decoding on {} ({})", device.name, device.platform);
@@ -41,7 +38,7 @@ impl Scanner {
             options,
             pipeline: Some(selected.value),
             device,
-            fallback_from: selected.fallback_from,
+            fallback_from,
             settings: Settings::default(),
         })
     }
@@ -93,8 +90,8 @@ impl Scanner {
         }
         let rig = self.camera.description();
         let selected = select::first_working(&self.options, |session| Pipeline::new(session, rig))?;
-        self.device = selected.value.session().device.clone();
-        self.fallback_from = selected.fallback_from;
+        self.fallback_from = selected.fallback_from();
+        self.device = selected.device;
         Ok(selected.value)
     }
 }

@@ -3,17 +3,23 @@
 mod bench;
 mod decode;
 mod demo;
-mod failure;
+mod doctor;
+mod node;
 mod opencl;
 mod screen;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use slcam::Error;
+use slcam::compute::ComputeOptions;
 
-/// An open driver for structured-light 3D cameras.
+/// An open driver for structured-light 3D cameras
 #[derive(Parser)]
-#[command(version, after_help = failure::EXIT_CODES)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 done, 2 bad usage or input, 3 OpenCL unusable, 4 camera or projector, 5 ROS."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -25,17 +31,32 @@ struct Arguments {
 enum Command {
     Demo(demo::Arguments),
     Decode(decode::Arguments),
+    Doctor(doctor::Arguments),
     Bench(bench::Arguments),
+    Node(node::Arguments),
 }
 
 pub fn run() -> ExitCode {
     let Arguments { command, opencl } = Arguments::parse();
     slcam::compute::guard::enable();
-    screen::start_log();
-    let result = opencl.options().and_then(|options| match command {
+    if !matches!(command, Command::Node(_)) {
+        screen::start_log();
+    }
+    let options = match opencl.options() {
+        Ok(options) => options,
+        Err(error) => return fail(&error, &ComputeOptions::default()),
+    };
+    let result = match command {
         Command::Demo(arguments) => demo::run(&arguments, &options),
         Command::Decode(arguments) => decode::run(&arguments, &options),
         Command::Bench(arguments) => bench::run(&arguments, &options),
-    });
-    result.map_or_else(|error| failure::explain(&error), |()| ExitCode::SUCCESS)
+        Command::Doctor(arguments) => return doctor::run(&arguments, &options),
+        Command::Node(_) => node::run(&options),
+    };
+    result.map_or_else(|error| fail(&error, &options), |()| ExitCode::SUCCESS)
+}
+
+fn fail(error: &Error, options: &ComputeOptions) -> ExitCode {
+    screen::show_error(slcam::doctor::explain(error, options));
+    ExitCode::from(error.exit_code())
 }

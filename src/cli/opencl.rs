@@ -27,8 +27,6 @@ impl Arguments {
 
 pub fn open(camera: impl Camera + 'static, options: &ComputeOptions) -> Result<Scanner, Error> {
     let mut scanner = Scanner::open(camera, options)?;
-    if let Some(reason) = scanner.take_fallback_reason() {
-        log::warn!("{reason}");
-    }
+    slcam::doctor::warn_of_fallback(&mut scanner, options);
     Ok(scanner)
 }

@@ -7,8 +7,13 @@ pub fn show(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
+/// Prints why the program ends, whatever the log's level.
+pub fn show_error(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "error: {text}");
+}
+
 pub fn show_json(value: &impl serde::Serialize) {
-    show(format_args!("{:#}", serde_json::json!(value)));
+    serde_json::to_string_pretty(value).map_or_else(show_error, show);
 }
 
 pub fn start_log() {

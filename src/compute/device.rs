@@ -32,6 +32,8 @@ pub struct DeviceInfo {
     pub name: String,
     /// Its platform's name.
     pub platform: String,
+    /// Its maker.
+    pub vendor: String,
     /// What it is.
     pub kind: DeviceKind,
     /// The driver's version.
@@ -88,6 +90,7 @@ impl DeviceInfo {
             index,
             name: device.name()?.trim().into(),
             platform: platform.into(),
+            vendor: device.vendor()?,
             kind,
             driver_version: device.driver_version()?,
             memory_bytes: device.global_mem_size()?,

@@ -50,6 +50,9 @@ pub enum Fault {
     #[error("{step} crashed ({how})")]
     Crashed { step: &'static str, how: &'static str },
 
+    #[error("the kernels got {wrong} of a test scene's {points} points wrong")]
+    WrongResult { wrong: usize, points: usize },
+
     #[error("{what} needs {}, and the device allows {}", mebibytes(*needed_bytes), mebibytes(*available_bytes))]
     Memory { what: &'static str, needed_bytes: u64, available_bytes: u64 },
 }

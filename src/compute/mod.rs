@@ -20,3 +20,4 @@ pub use error::{ComputeError, Failure, Fault};
 pub use options::{ComputeOptions, DeviceChoice, Tuning, VariableError};
 pub(crate) use pipeline::Pipeline;
 pub use pool::POOL_BUFFERS;
+pub(crate) use session::Session;

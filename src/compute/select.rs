@@ -2,16 +2,26 @@
 
 use std::sync::Arc;
 
-use super::session::Session;
 use super::{
-    ComputeError, ComputeOptions, DeviceChoice, DeviceInfo, DeviceKind, Failure, Fault, PlatformInfo,
+    ComputeError, ComputeOptions, DeviceChoice, DeviceInfo, DeviceKind, Failure, Fault, PlatformInfo, Session,
 };
 
 /// Something that was set up on a device.
 pub(crate) struct Selected<T> {
     pub value: T,
+    pub device: DeviceInfo,
+    /// What went wrong before this device worked.
+    pub passed_over: Vec<Failure>,
+}
+
+impl<T> Selected<T> {
     /// The GPUs' failures, if the CPU is standing in for them.
-    pub fallback_from: Option<ComputeError>,
+    pub fn fallback_from(&self) -> Option<ComputeError> {
+        let gpu_failed =
+            self.passed_over.iter().any(|it| it.device.as_ref().is_none_or(|it| it.kind.is_gpu()));
+        (gpu_failed && !self.device.kind.is_gpu())
+            .then(|| ComputeError { failures: self.passed_over.clone() })
+    }
 }
 
 /// Runs `set_up` on each allowed device in turn, until it succeeds.
@@ -29,15 +39,7 @@ pub(crate) fn first_working<T>(
             log::warn!("{failure}; trying {}", device.name);
         }
         match Session::open(device, options).and_then(&set_up) {
-            Ok(value) => {
-                let is_cpu = device.kind == DeviceKind::Cpu;
-                let gpu_failed =
-                    failures.iter().any(|it| it.device.as_ref().is_none_or(|it| it.kind.is_gpu()));
-                return Ok(Selected {
-                    value,
-                    fallback_from: (is_cpu && gpu_failed).then_some(ComputeError { failures }),
-                });
-            }
+            Ok(value) => return Ok(Selected { value, device: device.clone(), passed_over: failures }),
             Err(fault) => failures.push(fault.on(device)),
         }
     }

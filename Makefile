@@ -1,0 +1,44 @@
+# Each target first installs whatever it lacks (see scripts/set-up).
+
+PREFIX ?= /usr/local
+# Debian's ROS searches /usr/share by itself.
+ROS_SHARE ?= /usr/share
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+# ROS's Python packages belong to the system's interpreter, whatever is first on PATH.
+PYTHON := /usr/bin/python3
+CARGO := scripts/cargo
+
+.PHONY: build demo ros test lint install
+
+# The link is what roslaunch finds in this package.
+build:
+	@scripts/set-up build
+	$(CARGO) build --release --locked
+	ln -sf $(TARGET)/release/slcam slcam
+
+demo: build
+	@scripts/set-up opencl
+	./slcam demo
+
+ros: build
+	@scripts/set-up opencl ros
+
+test: build
+	@scripts/set-up opencl ros test
+	$(CARGO) test --release --locked
+	$(PYTHON) -m pytest -q tests/ros
+
+lint:
+	@scripts/set-up build lint
+	$(CARGO) fmt --check
+	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(TARGET)/lint/bin/ruff check .
+	$(TARGET)/lint/bin/ruff format --check .
+	shellcheck .ci/run scripts/* docker/test-image docker/check-cloud
+
+# Does not build, so that root need not have Rust.
+install:
+	install -D $(TARGET)/release/slcam $(DESTDIR)$(PREFIX)/bin/slcam
+	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam package.xml
+	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam/launch launch/*.launch
+	ln -sf $(PREFIX)/bin/slcam $(DESTDIR)$(ROS_SHARE)/slcam/slcam

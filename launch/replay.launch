@@ -1,0 +1,12 @@
+<!-- Replays a recording: every capture gives its cloud. It also takes node.launch's arguments. -->
+<launch>
+  <arg name="recording" doc="A folder with recording.yaml"/>
+  <arg name="ns" default="slcam" doc="The namespace of the services and topics"/>
+  <arg name="name" default="slcam" doc="The node's name"/>
+
+  <group ns="$(arg ns)">
+    <param name="$(arg name)/file_camera_path" type="str" value="$(arg recording)"/>
+    <param name="$(arg name)/simulator" value="false"/>
+  </group>
+  <include file="$(dirname)/node.launch" pass_all_args="true"/>
+</launch>

@@ -1,0 +1,13 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>slcam</name>
+  <version>0.1.0</version>
+  <description>An open driver for structured-light 3D cameras, decoding in OpenCL.</description>
+  <maintainer email="maintainers@slcam.invalid">The slcam maintainers</maintainer>
+  <license>MIT</license>
+  <license>Apache-2.0</license>
+
+  <exec_depend>roslaunch</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+</package>

@@ -1,0 +1,32 @@
+use std::process::ExitCode;
+
+use slcam::compute::ComputeOptions;
+use slcam::doctor::Report;
+use slcam::ros::Setup;
+
+use super::screen;
+
+/// Checks OpenCL with the real kernels, and the ROS set-up, and says how to mend them
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(serde::Serialize)]
+struct Examination {
+    #[serde(flatten)]
+    opencl: Report,
+    ros: Setup,
+}
+
+pub fn run(arguments: &Arguments, options: &ComputeOptions) -> ExitCode {
+    let examination = Examination { opencl: slcam::doctor::examine(options), ros: Setup::check() };
+    if arguments.json {
+        screen::show_json(&examination);
+    } else {
+        screen::show(format_args!("{}\n\n{}", examination.opencl, examination.ros));
+    }
+    ExitCode::from(if examination.opencl.usable { 0 } else { 3 })
+}

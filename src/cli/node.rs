@@ -1,0 +1,19 @@
+use slcam::compute::ComputeOptions;
+
+/// Runs the ROS node
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Remappings and private parameters, such as `__ns:=/left` or `_file_camera_path:=FOLDER`
+    // rosrust reads these from the process's arguments itself.
+    #[arg(value_name = "NAME:=VALUE", value_parser = assignment)]
+    ros_arguments: Vec<String>,
+}
+
+fn assignment(text: &str) -> Result<String, &'static str> {
+    text.contains(":=").then(|| text.into()).ok_or("ROS arguments look like name:=value")
+}
+
+pub fn run(options: &ComputeOptions) -> ! {
+    // Not `std::process::exit`: a driver's exit hooks crash if another thread is still compiling.
+    signal_hook::low_level::exit(slcam::ros::run(options).into())
+}

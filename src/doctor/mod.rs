@@ -1,0 +1,44 @@
+//! Says why OpenCL fails, and what to do about it.
+//!
+//! `facts` looks at the machine and judges nothing; `rules` judges and looks at nothing else.
+
+mod facts;
+mod report;
+mod rules;
+mod self_test;
+
+pub use report::Report;
+pub use rules::Finding;
+pub(crate) use self_test::self_test;
+
+use self::facts::Facts;
+use crate::compute::{ComputeError, ComputeOptions};
+use crate::{Error, Scanner};
+
+/// Builds the real kernels, checks their result on a simulated scene, and reports either way.
+pub fn examine(options: &ComputeOptions) -> Report {
+    match self_test(options) {
+        Ok(selected) => Report::new(Facts::gather(selected.passed_over, Some(selected.device), options)),
+        Err(error) => diagnose(&error, options),
+    }
+}
+
+/// The likely cause of `error` and its remedy, and the evidence.
+pub fn diagnose(error: &ComputeError, options: &ComputeOptions) -> Report {
+    Report::new(Facts::gather(error.failures.clone(), None, options))
+}
+
+/// What to tell a user: the report if OpenCL is at fault, else the error's own message.
+pub fn explain(error: &Error, options: &ComputeOptions) -> String {
+    match error {
+        Error::Compute(error) => diagnose(error, options).to_string(),
+        error => error.to_string(),
+    }
+}
+
+/// Logs the report on a broken GPU, if the CPU has just come to stand in for one.
+pub fn warn_of_fallback(scanner: &mut Scanner, options: &ComputeOptions) {
+    if let Some(ComputeError { failures }) = scanner.take_fallback_reason() {
+        log::warn!("{}", Report::new(Facts::gather(failures, Some(scanner.device().clone()), options)));
+    }
+}

@@ -1,0 +1,115 @@
+//! Rules about why no suitable device is listed.
+
+use super::{Finding, finding, install, lacks_gpu, nvidia};
+use crate::compute::Fault;
+use crate::doctor::facts::{Facts, LoaderKind};
+
+/// There may be several causes: one for each driver.
+pub(super) fn explain(facts: &Facts, fault: &Fault) -> Vec<Finding> {
+    let mut findings = match fault {
+        Fault::NoLoader { reason } => vec![finding(
+            "no_loader",
+            format!("There is no usable OpenCL loader: {reason}."),
+            format!(
+                "To get one, and a driver for the CPU, {}.",
+                install(&facts.place, "ocl-icd-libopencl1 pocl-opencl-icd", "ocl-icd and PoCL")
+            ),
+        )],
+        Fault::Hung { .. } | Fault::Crashed { .. } => vec![finding(
+            "driver_fails_to_start",
+            format!("One of the installed OpenCL drivers is broken: {fault}."),
+            "Copy the .icd files below into an empty folder one at a time, and run `OCL_ICD_VENDORS=<folder> slcam \
+             doctor`. Remove or reinstall the driver that fails.",
+        )],
+        _ if lacks_gpu(fault) => {
+            let nvidia = nvidia::explain_absence(facts);
+            let mut findings: Vec<_> = broken_icds(facts, nvidia.is_some()).collect();
+            findings.insert(0, nvidia);
+            findings.insert(0, ignored_variable(facts));
+            findings.push(no_icd(facts));
+            findings
+        }
+        _ => Vec::new(),
+    };
+    if findings.iter().all(Option::is_none) {
+        findings.push(no_such_device(facts, fault));
+    }
+    findings.into_iter().flatten().collect()
+}
+
+fn ignored_variable(facts: &Facts) -> Option<Finding> {
+    let (name, loader) = match facts.icd.loader.kind {
+        LoaderKind::OclIcd => ("OCL_ICD_FILENAMES", "ocl-icd"),
+        LoaderKind::Khronos => ("OPENCL_VENDOR_PATH", "Khronos's"),
+    };
+    facts.variable(name).filter(|value| !value.is_empty())?;
+    finding(
+        "variable_ignored",
+        format!("{name} is set, but the OpenCL loader in use is {loader}, which ignores it."),
+        "Put the .icd files in a folder and name it in OCL_ICD_VENDORS, which both loaders read.",
+    )
+}
+
+fn broken_icds(facts: &Facts, nvidia_is_explained: bool) -> impl Iterator<Item = Option<Finding>> {
+    let broken = facts
+        .icd
+        .entries
+        .iter()
+        .filter(move |it| !(it.library.loads() || it.is_nvidia() && nvidia_is_explained));
+    broken.map(|entry| {
+        finding(
+            "icd_library_missing",
+            format!("{} names the driver {:?}, which {}.", entry.source, entry.library_name, entry.library),
+            "Install that driver and what it depends on, or correct the name.",
+        )
+    })
+}
+
+fn no_icd(facts: &Facts) -> Option<Finding> {
+    let icd = &facts.icd;
+    if !icd.entries.is_empty() {
+        return None;
+    }
+    let state = if icd.vendors_exists { "holds no .icd file" } else { "does not exist" };
+    let install = format!(
+        "install the GPU maker's OpenCL driver; or for the CPU, {}",
+        install(&facts.place, "pocl-opencl-icd", "PoCL")
+    );
+    finding(
+        "no_icd",
+        format!("No OpenCL driver is registered: the vendors folder, {}, {state}.", icd.vendors.display()),
+        match icd.vendors_variable {
+            Some(name) => {
+                format!("{name} chose that folder: correct or unset it. If there is no driver, {install}.")
+            }
+            None => format!("For a GPU, {install}."),
+        },
+    )
+}
+
+fn no_such_device(facts: &Facts, fault: &Fault) -> Option<Finding> {
+    let names: Vec<_> =
+        facts.platforms.iter().flat_map(|it| &it.devices).map(|it| format!("{:?}", it.name)).collect();
+    if !names.is_empty() {
+        return finding(
+            "no_such_device",
+            format!("{}. OpenCL lists {}.", capitalised(fault), names.join(", ")),
+            "Choose a listed device with `--device` (in ROS, ~device), or install the OpenCL driver for the one you want.",
+        );
+    }
+    finding(
+        "no_device",
+        "The OpenCL drivers load, but none finds a device. Mesa's Clover, for one, is listed whatever the hardware.",
+        format!(
+            "Install the GPU maker's OpenCL driver, and check this user's access to /dev/dri; or for the CPU, {}. \
+             PoCL needs a cache folder that it can write to: set POCL_CACHE_DIR if the home folder is not one.",
+            install(&facts.place, "pocl-opencl-icd", "PoCL")
+        ),
+    )
+}
+
+fn capitalised(fault: &Fault) -> String {
+    let mut text = fault.to_string();
+    text.get_mut(..1).map(str::make_ascii_uppercase);
+    text
+}

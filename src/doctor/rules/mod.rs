@@ -1,0 +1,72 @@
+//! Pure rules that turn facts into causes and remedies.
+
+mod device;
+mod listing;
+mod nvidia;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+use super::facts::{Facts, Place};
+use crate::compute::{Failure, Fault};
+
+/// A likely cause, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name, which stays the same from release to release.
+    pub id: &'static str,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do.
+    pub remedy: String,
+}
+
+fn finding(id: &'static str, cause: impl Into<String>, remedy: impl Into<String>) -> Option<Finding> {
+    Some(Finding { id, cause: cause.into(), remedy: remedy.into() })
+}
+
+/// The likeliest first.
+pub(super) fn findings(facts: &Facts) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for failure in &facts.failures {
+        for finding in explain(facts, failure) {
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+fn explain(facts: &Facts, Failure { device, fault }: &Failure) -> Vec<Finding> {
+    match device {
+        Some(device) => nvidia::explain_device(facts, device, fault)
+            .or_else(|| device::explain(facts, device, fault))
+            .into_iter()
+            .collect(),
+        None => listing::explain(facts, fault),
+    }
+}
+
+/// Whether the fault is a GPU's absence from the list, or every device's.
+fn lacks_gpu(fault: &Fault) -> bool {
+    match fault {
+        Fault::NoMatch { wanted } => {
+            ["gpu", "nvidia", "cuda"].iter().any(|it| wanted.to_lowercase().contains(it))
+        }
+        _ => true,
+    }
+}
+
+/// How to get a package, here.
+fn install(place: &Place, debian_package: &str, elsewhere: &str) -> String {
+    match (place.is_like("debian"), place.container) {
+        (true, Some(_)) => {
+            format!("add `RUN apt-get update && apt-get install -y {debian_package}` to the image")
+        }
+        (true, None) => format!("run `sudo apt-get install {debian_package}`"),
+        (false, _) => format!("install {elsewhere}"),
+    }
+}

@@ -1,0 +1,39 @@
+/// Why the node cannot run.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum NodeError {
+    #[error(transparent)]
+    Scanner(#[from] crate::Error),
+
+    #[error("{what} {name:?} is no ROS name; use letters, digits and `_`, and start with a letter")]
+    Name { what: &'static str, name: String },
+
+    #[error("the parameter {name} is {value}; it must be {rule}")]
+    Parameter { name: String, value: String, rule: &'static str },
+
+    #[error("no camera was named; set ~file_camera_path to a recording, or ~simulator to true")]
+    NoSource,
+
+    #[error("ROS_MASTER_URI is {0:?}; it must look like http://localhost:11311")]
+    MasterUri(String),
+
+    #[error("cannot {action}: {source}")]
+    System { action: &'static str, source: std::io::Error },
+
+    #[error("the node stopped on an internal error; please report the message above")]
+    Panic,
+}
+
+impl NodeError {
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Scanner(error) => error.exit_code(),
+            Self::Name { .. } | Self::Parameter { .. } => 2,
+            Self::NoSource => 4,
+            Self::MasterUri(_) | Self::System { .. } | Self::Panic => 5,
+        }
+    }
+
+    pub fn system(action: &'static str) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::System { action, source }
+    }
+}

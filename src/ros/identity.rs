@@ -1,0 +1,125 @@
+//! The node's name and address, and how it resolves other names, all as in roscpp.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr};
+
+use rosrust::api::resolve;
+
+use super::error::NodeError;
+
+const DEFAULT_NAME: &str = "slcam";
+
+pub(super) struct Identity {
+    /// Absolute.
+    pub name: String,
+    /// Absolute.
+    namespace: String,
+    remappings: HashMap<String, String>,
+    pub host: String,
+    pub master_uri: String,
+}
+
+impl Identity {
+    /// Reads the process's arguments and environment.
+    pub fn of_this_process() -> Result<Self, NodeError> {
+        let mut identity =
+            Self::new(&resolve::namespace(), &resolve::name(DEFAULT_NAME), &resolve::mappings())?;
+        // Compose files pass unset variables on as empty ones. rosrust takes those at their word.
+        let hosts = [
+            Some(resolve::hostname()),
+            std::env::var("ROS_IP").ok(),
+            hostname::get().ok().and_then(|it| it.into_string().ok()),
+        ];
+        identity.host = hosts.into_iter().flatten().find(|host| !host.is_empty()).unwrap_or(identity.host);
+        identity.master_uri =
+            Some(resolve::master()).filter(|uri| !uri.is_empty()).unwrap_or(identity.master_uri);
+        Ok(identity)
+    }
+
+    fn new(namespace: &str, name: &str, remappings: &[(String, String)]) -> Result<Self, NodeError> {
+        check("the namespace", namespace, "/")?;
+        check("the node's name", name, "")?;
+        if name.is_empty() || name.contains('/') {
+            return Err(NodeError::Name { what: "the node's name", name: name.into() });
+        }
+        let mut identity = Self {
+            name: joined(namespace, name),
+            namespace: joined(namespace, ""),
+            remappings: HashMap::new(),
+            host: "localhost".into(),
+            master_uri: "http://localhost:11311".into(),
+        };
+        for (from, to) in remappings {
+            check("the remapped name", from, "/~")?;
+            check("the remapped name", to, "/~")?;
+            identity.remappings.insert(identity.absolute(from), identity.absolute(to));
+        }
+        Ok(identity)
+    }
+
+    /// The absolute, remapped form of a relative, private or absolute name.
+    pub fn resolve(&self, name: &str) -> String {
+        let absolute = self.absolute(name);
+        self.remappings.get(&absolute).cloned().unwrap_or(absolute)
+    }
+
+    fn absolute(&self, name: &str) -> String {
+        match name.strip_prefix('~') {
+            Some(private) => joined(&self.name, private),
+            None if name.starts_with('/') => joined("", name),
+            None => joined(&self.namespace, name),
+        }
+    }
+
+    /// A node that calls itself by a loopback name cannot be reached from elsewhere.
+    pub fn listening_address(&self) -> IpAddr {
+        match self.host.parse::<IpAddr>() {
+            Ok(address) if address.is_loopback() => address,
+            _ if self.host == "localhost" => Ipv4Addr::LOCALHOST.into(),
+            _ => Ipv4Addr::UNSPECIFIED.into(),
+        }
+    }
+}
+
+fn joined(parent: &str, child: &str) -> String {
+    let parts: Vec<_> = parent.split('/').chain(child.split('/')).filter(|part| !part.is_empty()).collect();
+    format!("/{}", parts.join("/"))
+}
+
+fn check(what: &'static str, name: &str, other_first_characters: &str) -> Result<(), NodeError> {
+    let mut characters = name.chars();
+    let starts_well =
+        characters.next().is_none_or(|c| c.is_ascii_alphabetic() || other_first_characters.contains(c));
+    if starts_well && characters.all(|c| c.is_ascii_alphanumeric() || "_/".contains(c)) {
+        Ok(())
+    } else {
+        Err(NodeError::Name { what, name: name.into() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_sides_of_a_remapping_are_resolved_first() {
+        let remappings =
+            [("/cell/left/capture", "~trigger"), ("points/xyz", "/cloud")].map(|(a, b)| (a.into(), b.into()));
+        let identity = Identity::new("cell/left/", "eye", &remappings).unwrap();
+        assert_eq!(identity.name, "/cell/left/eye");
+        assert_eq!(identity.resolve("capture"), "/cell/left/eye/trigger");
+        assert_eq!(identity.resolve("points/xyz"), "/cloud");
+        assert_eq!(identity.resolve("depth/image"), "/cell/left/depth/image");
+        assert_eq!(identity.resolve("/rosout"), "/rosout");
+    }
+
+    #[test]
+    fn illegal_names_are_refused() {
+        for (namespace, name) in [("", "a/b"), ("", "3d"), ("my ns", "eye"), ("", "")] {
+            assert!(
+                matches!(Identity::new(namespace, name, &[]), Err(NodeError::Name { .. })),
+                "{namespace} {name}"
+            );
+        }
+    }
+}

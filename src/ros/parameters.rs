@@ -1,0 +1,133 @@
+//! The node's private parameters.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::error::NodeError;
+use super::identity::Identity;
+use super::master::Master;
+use crate::compute::ComputeOptions;
+
+const RETRY_INTERVAL: Duration = Duration::from_millis(200);
+
+pub(super) struct Parameters {
+    identity: Arc<Identity>,
+    /// `_name:=value` arguments, by resolved name. They stay text until a type is asked for, so
+    /// that a name such as 2229E512 is not read as a number.
+    arguments: HashMap<String, String>,
+    master: Option<Master>,
+}
+
+impl Parameters {
+    /// Those on the command line alone.
+    pub fn from_arguments(identity: &Arc<Identity>) -> Self {
+        let arguments =
+            rosrust::api::resolve::params().into_iter().map(|(name, text)| (identity.resolve(&name), text));
+        Self { identity: Arc::clone(identity), arguments: arguments.collect(), master: None }
+    }
+
+    /// Adds the parameter server's, and stores the command line's there. Waits for the master.
+    pub fn with_master(self, master: &Master) -> Self {
+        for (name, text) in self.arguments.clone() {
+            until_answered(master, move |master| match typed(&text) {
+                Value::Bool(value) => master.set_param(&name, &value),
+                Value::Number(number) => match text.parse::<i32>() {
+                    Ok(value) => master.set_param(&name, &value),
+                    Err(_) => master.set_param(&name, &number.as_f64().unwrap_or_default()),
+                },
+                _ => master.set_param(&name, &text),
+            });
+        }
+        Self { master: Some(master.clone()), ..self }
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<String>, NodeError> {
+        if let Some(text) = self.arguments.get(&self.identity.resolve(name)) {
+            return Ok(Some(text.clone()));
+        }
+        self.get(name, "text", |value| match value {
+            Value::String(text) => Some(text.clone()),
+            _ => value.as_i64().map(|number| number.to_string()),
+        })
+    }
+
+    pub fn flag(&self, name: &str) -> Result<Option<bool>, NodeError> {
+        self.get(name, "true or false", Value::as_bool)
+    }
+
+    pub fn seconds(&self, name: &str) -> Result<Option<Duration>, NodeError> {
+        self.get(name, "a positive number of seconds", |value| {
+            Duration::try_from_secs_f64(value.as_f64()?).ok().filter(|it| !it.is_zero())
+        })
+    }
+
+    /// A relative path starts at `~working_directory`. An empty one counts as unset.
+    pub fn path(&self, name: &str) -> Result<Option<PathBuf>, NodeError> {
+        let start = self.text("~working_directory")?.unwrap_or_default();
+        let start = PathBuf::from(start.trim_end_matches('\n'));
+        // A shell leaves the tilde in `recording:=~/scan` alone.
+        let expand = |path: String| match path.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => start.join(path),
+        };
+        Ok(self.text(name)?.filter(|path| !path.is_empty()).map(expand))
+    }
+
+    /// `options`, changed by `~device` and `~allow_cpu_fallback`.
+    pub fn compute_options(&self, options: &ComputeOptions) -> Result<ComputeOptions, NodeError> {
+        Ok(ComputeOptions {
+            device: self.text("~device")?.map_or_else(|| options.device.clone(), |text| text.as_str().into()),
+            allow_cpu_fallback: self.flag("~allow_cpu_fallback")?.unwrap_or(options.allow_cpu_fallback),
+            ..options.clone()
+        })
+    }
+
+    fn get<T>(
+        &self,
+        name: &str,
+        rule: &'static str,
+        convert: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>, NodeError> {
+        let name = self.identity.resolve(name);
+        let key = name.clone();
+        let value = self.arguments.get(&name).map(|text| typed(text)).or_else(|| {
+            until_answered(self.master.as_ref()?, move |master| {
+                master
+                    .has_param(&key)
+                    .and_then(|exists| exists.then(|| master.get_param::<Value>(&key)).transpose())
+            })
+        });
+        value
+            .map(|value| convert(&value).ok_or(NodeError::Parameter { name, value: value.to_string(), rule }))
+            .transpose()
+    }
+}
+
+fn typed(text: &str) -> Value {
+    match text {
+        "true" | "True" | "TRUE" => true.into(),
+        "false" | "False" | "FALSE" => false.into(),
+        _ => text
+            .parse()
+            .ok()
+            .and_then(serde_json::Number::from_f64)
+            .map_or_else(|| text.into(), Value::Number),
+    }
+}
+
+fn until_answered<T: Send + 'static, E: std::fmt::Display>(
+    master: &Master,
+    call: impl Fn(&rosrust::api::Master) -> Result<T, E> + Clone + Send + 'static,
+) -> T {
+    loop {
+        match master.call(Master::PATIENCE, call.clone()) {
+            Ok(answer) => return answer,
+            Err(error) => log::debug!("asking the master again: {error}"),
+        }
+        std::thread::sleep(RETRY_INTERVAL);
+    }
+}

@@ -1,0 +1,123 @@
+//! The serving side of a ROS 1 node: its XML-RPC interface, and topics and services over TCPROS.
+//!
+//! Every connection has threads of its own, so that no peer can delay another. rosrust's serving
+//! side cannot offer that, nor send a message without owning it: see `docs/architecture.md`.
+
+mod packet;
+mod service;
+mod tcpros;
+mod topic;
+mod xmlrpc;
+
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rosrust::{Message, ServicePair};
+
+pub(super) use self::packet::Packet;
+use self::service::Service;
+pub(super) use self::topic::{Delivery, Topic};
+use super::identity::Identity;
+
+pub(super) struct Server {
+    pub identity: Arc<Identity>,
+    xmlrpc_port: u16,
+    tcpros_port: u16,
+    /// Only ever grows.
+    offers: Mutex<Vec<Offer>>,
+    on_shutdown: Box<dyn Fn(String) + Send + Sync>,
+}
+
+#[derive(Clone)]
+pub(super) enum Offer {
+    Topic(Arc<Topic>),
+    Service(Arc<Service>),
+}
+
+/// A message's or a service's type.
+pub(super) struct Kind {
+    pub name: String,
+    md5sum: String,
+    definition: String,
+}
+
+impl Kind {
+    fn of<M: Message>() -> Self {
+        Self { name: M::msg_type(), md5sum: M::md5sum(), definition: M::msg_definition() }
+    }
+}
+
+impl Server {
+    /// Listens on two free ports. `on_shutdown` hears a peer's request to stop, with its reason.
+    pub fn start(
+        identity: Arc<Identity>,
+        on_shutdown: impl Fn(String) + Send + Sync + 'static,
+    ) -> io::Result<Arc<Self>> {
+        let listen = || TcpListener::bind((identity.listening_address(), 0));
+        let (xmlrpc, tcpros) = (listen()?, listen()?);
+        let server = Arc::new(Self {
+            identity,
+            xmlrpc_port: xmlrpc.local_addr()?.port(),
+            tcpros_port: tcpros.local_addr()?.port(),
+            offers: Mutex::default(),
+            on_shutdown: Box::new(on_shutdown),
+        });
+        xmlrpc::serve(xmlrpc, Arc::clone(&server))?;
+        tcpros::serve(tcpros, Arc::clone(&server))?;
+        Ok(server)
+    }
+
+    pub fn uri(&self) -> String {
+        format!("http://{}:{}/", self.identity.host, self.xmlrpc_port)
+    }
+
+    pub fn service_uri(&self) -> String {
+        format!("rosrpc://{}:{}", self.identity.host, self.tcpros_port)
+    }
+
+    pub fn advertise<M: Message>(&self, name: &str, delivery: Delivery) -> Arc<Topic> {
+        let name = self.identity.resolve(name);
+        // Two topics that are remapped to one name share its subscribers.
+        if let Some(topic) = self.topic(&name).filter(|topic| topic.kind.name == M::msg_type()) {
+            return topic;
+        }
+        let topic = Arc::new(Topic::new(name, Kind::of::<M>(), delivery));
+        self.offers.lock().push(Offer::Topic(Arc::clone(&topic)));
+        topic
+    }
+
+    /// `handler` runs on the calling connection's thread. Its error text goes to the client.
+    pub fn offer_service<S: ServicePair>(
+        &self,
+        name: &str,
+        handler: impl Fn(S::Request) -> Result<S::Response, String> + Send + Sync + 'static,
+    ) {
+        let service = Service::new::<S>(self.identity.resolve(name), handler);
+        self.offers.lock().push(Offer::Service(Arc::new(service)));
+    }
+
+    /// In the order in which they were made.
+    pub fn offers(&self) -> Vec<Offer> {
+        self.offers.lock().clone()
+    }
+
+    fn topics(&self) -> impl Iterator<Item = Arc<Topic>> {
+        self.offers().into_iter().filter_map(|offer| match offer {
+            Offer::Topic(topic) => Some(topic),
+            Offer::Service(_) => None,
+        })
+    }
+
+    fn topic(&self, name: &str) -> Option<Arc<Topic>> {
+        self.topics().find(|topic| topic.name == name)
+    }
+
+    fn service(&self, name: &str) -> Option<Arc<Service>> {
+        self.offers().into_iter().find_map(|offer| match offer {
+            Offer::Service(service) if service.name == name => Some(service),
+            _ => None,
+        })
+    }
+}

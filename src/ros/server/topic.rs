@@ -1,0 +1,207 @@
+//! A published topic: a short queue and a sending thread for each subscriber.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{self, Write};
+use std::net::{Shutdown, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::{Kind, Packet};
+
+/// Unique among the node's connections, as `getBusInfo` reports it.
+type SubscriberId = i32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::ros) struct Delivery {
+    /// Messages that may wait for one subscriber. Beyond that the oldest is dropped.
+    waiting: usize,
+    /// Messages kept for subscribers that come later.
+    kept: usize,
+    /// A subscriber that takes nothing for this long is disconnected.
+    stall_limit: Duration,
+}
+
+impl Delivery {
+    pub const STALL_LIMIT: Duration = Duration::from_secs(30);
+    /// The start-up's lines are written before any subscriber has had time to connect.
+    pub const LOG: Self = Self { waiting: 256, kept: 32, stall_limit: Self::STALL_LIMIT };
+
+    /// For large messages, of which only recent ones matter.
+    pub fn newest(latched: bool, stall_limit: Duration) -> Self {
+        Self { waiting: 2, kept: latched.into(), stall_limit }
+    }
+}
+
+pub(in crate::ros) struct Topic {
+    pub name: String,
+    pub kind: Kind,
+    delivery: Delivery,
+    /// Never log while holding this: the log is a topic too.
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    subscribers: BTreeMap<SubscriberId, Subscriber>,
+    kept: VecDeque<Arc<Packet>>,
+}
+
+struct Subscriber {
+    caller_id: String,
+    socket: Arc<TcpStream>,
+    waiting: VecDeque<Arc<Packet>>,
+    sending_since: Option<Instant>,
+    /// It was waited for in vain, and is not waited for again until it has caught up.
+    slow: bool,
+    gone: bool,
+}
+
+impl Topic {
+    pub(super) fn new(name: String, kind: Kind, delivery: Delivery) -> Self {
+        Self { name, kind, delivery, state: Mutex::default(), changed: Condvar::new() }
+    }
+
+    pub(super) fn is_latched(&self) -> bool {
+        self.delivery.kept > 0
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.delivery == Delivery::LOG
+    }
+
+    /// Whether a message published now would ever be read.
+    pub fn is_wanted(&self) -> bool {
+        self.is_latched() || !self.state.lock().subscribers.is_empty()
+    }
+
+    /// Never blocks.
+    pub fn publish(&self, packet: Packet) {
+        let packet = Arc::new(packet);
+        let push = |queue: &mut VecDeque<_>, limit: usize| {
+            queue.push_back(Arc::clone(&packet));
+            queue.drain(..queue.len().saturating_sub(limit));
+        };
+        let mut state = self.state.lock();
+        push(&mut state.kept, self.delivery.kept);
+        state
+            .subscribers
+            .values_mut()
+            .for_each(|subscriber| push(&mut subscriber.waiting, self.delivery.waiting));
+        self.changed.notify_all();
+    }
+
+    /// Waits until the next message would cost no subscriber an earlier one, slow ones aside.
+    pub fn wait_for_room(&self, deadline: Instant) {
+        let is_full = |it: &Subscriber| !it.slow && it.waiting.len() >= self.delivery.waiting;
+        let mut state = self.state.lock();
+        self.changed.wait_while_until(&mut state, |state| state.subscribers.values().any(is_full), deadline);
+        state.subscribers.values_mut().for_each(|it| it.slow |= is_full(it));
+    }
+
+    /// Waits until at least `subscribers` have connected and all have been sent everything.
+    pub fn wait_until_sent(&self, subscribers: usize, deadline: Instant) {
+        let is_busy = |it: &Subscriber| it.sending_since.is_some() || !it.waiting.is_empty();
+        let unfinished = |state: &mut State| {
+            state.subscribers.len() < subscribers || state.subscribers.values().any(is_busy)
+        };
+        self.changed.wait_while_until(&mut self.state.lock(), unfinished, deadline);
+    }
+
+    /// The start of the oldest send that is still going on, and to whom.
+    pub fn longest_send(&self) -> Option<(Instant, SubscriberId)> {
+        self.state.lock().subscribers.iter().filter_map(|(&id, it)| Some((it.sending_since?, id))).min()
+    }
+
+    /// Returns once the subscriber has let go of its messages.
+    pub fn disconnect(&self, id: SubscriberId) {
+        let mut state = self.state.lock();
+        let Some(subscriber) = state.subscribers.get(&id) else { return };
+        let caller_id = subscriber.caller_id.clone();
+        let _ = subscriber.socket.shutdown(Shutdown::Both);
+        self.changed.wait_while(&mut state, |state| state.subscribers.contains_key(&id));
+        drop(state);
+        log::warn!(
+            "disconnected {caller_id} from {}: it is the slowest of too many slow subscribers",
+            self.name
+        );
+    }
+
+    pub(super) fn subscribers(&self) -> Vec<(SubscriberId, String)> {
+        self.state.lock().subscribers.iter().map(|(&id, it)| (id, it.caller_id.clone())).collect()
+    }
+
+    /// Sends `header` and then messages, until either side ends the connection.
+    pub(super) fn serve(&self, socket: &Arc<TcpStream>, caller_id: &str, header: &[u8]) -> io::Result<()> {
+        static NEXT_ID: AtomicI32 = AtomicI32::new(1);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        // Listed before it hears from us, so that a peer which sees itself connected misses nothing.
+        let mut state = self.state.lock();
+        let (caller, waiting) = (caller_id.into(), state.kept.clone());
+        let subscriber = Subscriber {
+            caller_id: caller,
+            socket: Arc::clone(socket),
+            waiting,
+            sending_since: None,
+            slow: false,
+            gone: false,
+        };
+        state.subscribers.insert(id, subscriber);
+        drop(state);
+
+        let result = std::thread::scope(|scope| {
+            std::thread::Builder::new()
+                .name("hang-up".into())
+                .spawn_scoped(scope, || self.notice_hang_up(id, socket))?;
+            let result = (&**socket).write_all(header).and_then(|()| self.send_all(id, socket));
+            let _ = socket.shutdown(Shutdown::Both);
+            result
+        });
+        self.state.lock().subscribers.remove(&id);
+        self.changed.notify_all();
+        if result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+            log::warn!(
+                "disconnected {caller_id} from {}: it took nothing for {:?}",
+                self.name,
+                self.delivery.stall_limit
+            );
+        }
+        result
+    }
+
+    /// A subscriber sends nothing after its header, so a read returns only when it has gone.
+    fn notice_hang_up(&self, id: SubscriberId, mut socket: &TcpStream) {
+        let _ = io::copy(&mut socket, &mut io::sink());
+        self.state.lock().subscribers.entry(id).and_modify(|it| it.gone = true);
+        self.changed.notify_all();
+    }
+
+    fn send_all(&self, id: SubscriberId, socket: &TcpStream) -> io::Result<()> {
+        while let Some(packet) = self.next_packet(id) {
+            packet.send(socket, self.delivery.stall_limit)?;
+        }
+        Ok(())
+    }
+
+    fn next_packet(&self, id: SubscriberId) -> Option<Arc<Packet>> {
+        let mut state = self.state.lock();
+        loop {
+            let subscriber = state.subscribers.get_mut(&id).filter(|it| !it.gone)?;
+            let packet = subscriber.waiting.pop_front();
+            subscriber.slow &= packet.is_some();
+            let was_sending =
+                std::mem::replace(&mut subscriber.sending_since, packet.is_some().then(Instant::now))
+                    .is_some();
+            if was_sending || packet.is_some() {
+                self.changed.notify_all();
+            }
+            if packet.is_some() {
+                return packet;
+            }
+            self.changed.wait(&mut state);
+        }
+    }
+}

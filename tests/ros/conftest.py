@@ -1,0 +1,128 @@
+import itertools
+import os
+import queue
+import subprocess
+import textwrap
+
+import numpy
+import pytest
+import rospy
+from harness import PATIENCE_S, ROOT, Graph, wait_for
+from std_srvs.srv import Empty
+
+NAMESPACES = (f"/rig{number}" for number in itertools.count())
+
+
+@pytest.fixture(scope="session")
+def shared_graph(tmp_path_factory):
+    """rospy can join one graph in a process's life."""
+    graph = Graph(tmp_path_factory.mktemp("ros"))
+    try:
+        graph.start_master()
+        os.environ.pop("ROS_HOSTNAME", None)
+        os.environ.update(graph.env)
+        rospy.init_node("test", disable_signals=True)
+        yield graph
+        rospy.signal_shutdown("done")
+    finally:
+        graph.close()
+
+
+@pytest.fixture
+def graph(shared_graph):
+    yield shared_graph
+    shared_graph.close(keep=1)
+
+
+@pytest.fixture
+def own_graph(tmp_path):
+    """A graph whose master the test starts, and may ruin."""
+    graph = Graph(tmp_path)
+    yield graph
+    graph.close()
+
+
+class Client:
+    """A rospy client of one node, in a namespace of its own."""
+
+    def __init__(self, graph):
+        self.graph = graph
+        self.ns = next(NAMESPACES)
+        self.node_name = f"{self.ns}/slcam"
+        self.capture = rospy.ServiceProxy(f"{self.ns}/capture", Empty)
+        self.subscriptions = []
+
+    def start(self, *arguments, **variables):
+        self.node = self.graph.start_node(f"__ns:={self.ns}", *arguments, **variables)
+        self.address = self.graph.tcpros_address(f"{self.ns}/capture")
+
+    def subscribe(self, topic, kind, keep=lambda message: message):
+        """Returns a function that gives the next message."""
+        inbox = queue.Queue()
+        subscription = rospy.Subscriber(f"{self.ns}/{topic}", kind, lambda it: inbox.put(keep(it)), buff_size=1 << 24)
+        self.subscriptions.append(subscription)
+        wait_for(lambda: "/test" in self.subscribers(topic), f"a connection to {topic}")
+        return lambda: inbox.get(timeout=PATIENCE_S)
+
+    def subscribers(self, topic):
+        return self.graph.subscribers(self.node_name, f"{self.ns}/{topic}")
+
+
+@pytest.fixture
+def client(graph):
+    client = Client(graph)
+    yield client
+    for subscription in client.subscriptions:
+        subscription.unregister()
+
+
+@pytest.fixture(scope="session")
+def wall(tmp_path_factory):
+    """A recording of a wall 1 m away, made with NumPy alone. Its clouds overflow any socket buffer."""
+    folder = tmp_path_factory.mktemp("scans") / "a wall [1]"
+    folder.mkdir()
+    width, height = 1201, 900
+    # With equal, parallel lenses 0.1 m apart, the projector's column is the camera's less 100.
+    column = numpy.tile(numpy.arange(width) - 100.0, (height, 1))
+    fringes = [0.5 + 0.5 * numpy.cos(2 * numpy.pi * (column / p + k / 4)) for p in (1280, 128, 16) for k in range(4)]
+    for number, fringe in enumerate(fringes):
+        frame = (20 + 200 * fringe * (column >= 0)).round().astype("u1")
+        (folder / f"{number}.pgm").write_bytes(b"P5 %d %d 255\n" % (width, height) + frame.tobytes())
+    lens = "matrix: [1000, 0, 600, 0, 1010, 450, 0, 0, 1], distortion: [0, 0, 0, 0, 0]"
+    pose = "rotation: [1, 0, 0, 0, 1, 0, 0, 0, 1], translation_m: [-0.1, 0, 0]"
+    files = {
+        "calibration.yaml": f"""
+            format: 1
+            camera: {{width: {width}, height: {height}, {lens}}}
+            projector: {{width: 1200, height: 900, {lens}, {pose}}}
+            """,
+        "recording.yaml": """
+            format: 1
+            calibration: calibration.yaml
+            projector: {width: 1200, height: 900}
+            patterns:
+              - {kind: phase, axis: columns, period: 1280, steps: 4}
+              - {kind: phase, axis: columns, period: 128, steps: 4}
+              - {kind: phase, axis: columns, period: 16, steps: 4}
+            acquisitions: [{frames: "*.pgm"}]
+            """,
+    }
+    for name, text in files.items():
+        (folder / name).write_text(textwrap.dedent(text))
+    return folder
+
+
+@pytest.fixture
+def replay(wall):
+    """The node's argument for replaying the wall."""
+    return f"_file_camera_path:={wall}"
+
+
+@pytest.fixture(scope="session")
+def faulty_driver(tmp_path_factory):
+    """The variables that make the faulty driver the only one."""
+    folder = tmp_path_factory.mktemp("vendors")
+    library = folder / "libfaulty.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/faulty_driver/icd.c"], check=True)
+    (folder / "faulty.icd").write_text(f"{library}\n")
+    return {"OCL_ICD_VENDORS": str(folder)}

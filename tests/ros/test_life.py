@@ -1,0 +1,104 @@
+"""Names, start-up, the master's absences, and every way to stop."""
+
+import signal
+import socket
+
+import pytest
+from harness import SLCAM, wait_for
+
+# The limit that the node promises, not a measurement of speed.
+EXIT_LIMIT_S = 2
+
+
+def test_names_remappings_and_parameters_resolve_as_in_roscpp(own_graph, wall):
+    own_graph.start_master()
+    own_graph.ask("setParam", "/cell/left/eye/file_camera_path", str(wall))
+    arguments = ["__name:=eye", "capture:=~trigger", "points/xyz:=/cloud", "_frame_id:=2229E5", "_count:=3"]
+    own_graph.start_node(*arguments, ROS_NAMESPACE="cell/left")
+    offers = own_graph.offers("/cell/left/eye")
+    assert {"/cell/left/eye/trigger", "/cloud", "/cell/left/depth/image", "/rosout"} <= offers
+    assert "/cell/left/points/xyz" not in offers
+    assert own_graph.ask("getParam", "/cell/left/eye/count") == 3
+
+    echo = own_graph.start("rostopic", "echo", "-n", "1", "/cell/left/depth/camera_info/header/frame_id")
+    wait_for(lambda: own_graph.subscribers("/cell/left/eye", "/cell/left/depth/camera_info"), "rostopic")
+    own_graph.run("rosservice", "call", "/cell/left/eye/trigger")
+    echo.wait_for_output('"2229E5"')
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "host"),
+    [
+        ([], {"ROS_IP": "127.0.0.2", "ROS_HOSTNAME": ""}, "127.0.0.2"),
+        ([], {"ROS_IP": "127.0.0.2", "ROS_HOSTNAME": "localhost"}, "localhost"),
+        (["__ip:=127.0.0.3"], {"ROS_HOSTNAME": "localhost"}, "127.0.0.3"),
+    ],
+)
+def test_the_node_is_reached_at_the_address_it_was_given(graph, replay, arguments, variables, host):
+    graph.start_node(replay, *arguments, **variables)
+    assert graph.ask("lookupNode", "/slcam").startswith(f"http://{host}:")
+    assert graph.tcpros_address("/capture")[0] == host
+    assert graph.run("rosservice", "call", "/capture").returncode == 0
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.9", graph.tcpros_address("/capture")[1]))
+
+
+def test_it_waits_for_a_master_and_registers_with_a_restarted_one(own_graph, replay):
+    node = own_graph.start(SLCAM, "node", replay)
+    node.wait_for_output("waiting for the ROS master")
+    master = own_graph.start_master()
+    node.wait_for_output("is ready")
+    offers = own_graph.offers("/slcam")
+    assert "/capture" in offers
+
+    master.send(signal.SIGKILL)
+    master.exit_code()
+    own_graph.start_master()
+    wait_for(lambda: own_graph.offers("/slcam") == offers, "the node to register again")
+    assert own_graph.run("rosservice", "call", "/capture").returncode == 0
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, "rosnode kill"])
+def test_it_unregisters_and_exits_0_when_asked(graph, replay, how):
+    node = graph.start_node(replay)
+    if how == "rosnode kill":
+        assert "killed" in graph.run("rosnode", "kill", "/slcam").stdout
+    else:
+        node.send(how)
+    assert node.exit_code(EXIT_LIMIT_S) == 0
+    assert graph.offers("/slcam") == set()
+
+
+def test_a_frozen_master_does_not_keep_it_from_stopping(own_graph, replay):
+    master = own_graph.start_master()
+    running = own_graph.start_node(replay)
+    master.send(signal.SIGSTOP)
+    starting = own_graph.start(SLCAM, "node", replay, "__name:=late")
+    starting.wait_for_output("waiting for the ROS master")
+    for node in running, starting:
+        node.send(signal.SIGTERM)
+        assert node.exit_code(EXIT_LIMIT_S) == 0
+
+
+def test_a_second_node_of_the_same_name_takes_over(graph, replay):
+    first = graph.start_node(replay)
+    graph.start_node(replay)
+    assert first.exit_code() == 0
+    assert graph.run("rosservice", "call", "/capture").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["_file_camera_path:=/nowhere"], 2, "/nowhere/recording.yaml"),
+        (["_simulator:=maybe"], 2, "simulator is \"maybe\""),
+        (["__name:=3d"], 2, "no ROS name"),
+        (["__master:=localhost"], 5, "ROS_MASTER_URI"),
+        ([], 4, "~file_camera_path"),
+    ],
+)
+def test_a_bad_start_names_its_cause_and_leaves_nothing_behind(graph, client, arguments, code, words):
+    result = graph.run(SLCAM, "node", f"__ns:={client.ns}", *arguments)
+    assert result.returncode == code
+    assert words in result.stderr
+    assert graph.offers(client.node_name) == set()

@@ -1,0 +1,106 @@
+"""No peer can harm another, or the node."""
+
+import concurrent.futures
+import pathlib
+import socket
+import struct
+import urllib.parse
+
+import rospy
+from harness import handshake, read_block, wait_for
+from sensor_msgs.msg import CameraInfo, PointCloud2
+from std_srvs.srv import Empty
+
+
+def header_of(message):
+    return message.header
+
+
+def resident_mb(process):
+    return int(pathlib.Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def test_a_frozen_subscriber_costs_the_others_nothing_and_later_gets_the_newest(client, replay):
+    client.start(replay)
+    frozen, _ = handshake(client.address, topic=f"{client.ns}/points/xyz")
+    healthy = client.subscribe("points/xyz", PointCloud2, header_of)
+    for number in range(20):
+        client.capture()
+        assert healthy().seq == number
+    # The one that it was in the middle of, then the two newest.
+    assert [PointCloud2().deserialize(read_block(frozen)).header.seq for _ in range(3)] == [0, 18, 19]
+
+
+def test_memory_stays_bounded_however_many_subscribers_freeze(client, replay):
+    client.start(replay)
+    healthy = client.subscribe("points/xyz", PointCloud2, header_of)
+    frozen, before_mb = [], resident_mb(client.node)
+    for number in range(30):
+        frozen.append(handshake(client.address, topic=f"{client.ns}/points/xyzrgba", callerid=f"/frozen{number}"))
+        client.capture()
+        assert healthy().seq == number
+    cloud_mb = 1201 * 900 * 16 / 1e6
+    assert resident_mb(client.node) - before_mb < 9 * cloud_mb
+    assert "disconnected /frozen0 " in client.node.output()
+    assert "/frozen29" in client.subscribers("points/xyzrgba")
+
+
+def test_a_subscriber_that_takes_nothing_is_disconnected(client, replay):
+    client.start(replay, "_subscriber_timeout_s:=1")
+    _frozen = handshake(client.address, topic=f"{client.ns}/points/xyz")
+    assert client.subscribers("points/xyz") == ["/raw"]
+    client.capture()
+    client.node.wait_for_output("it took nothing")
+    assert client.subscribers("points/xyz") == []
+
+
+def test_idle_and_garbled_connections_shut_nobody_out(client, replay):
+    client.start(replay)
+    api = urllib.parse.urlparse(client.graph.ask("lookupNode", client.node_name))
+    idle = [socket.create_connection(client.address) for _ in range(200)]
+    idle += [socket.create_connection((api.hostname, api.port)) for _ in range(50)]
+    idle[-1].sendall(b"POST / HTTP/1.1\r\nContent-Length: 100\r\n\r\n<methodCall>")
+    idle[-2].sendall(b"POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\n<<<")
+    idle[199].sendall(struct.pack("<I", 0xFFFFFFFF))
+    idle[198].sendall(struct.pack("<II", 4, 0xFFFFFFFF))
+    info = client.subscribe("depth/camera_info", CameraInfo)
+    client.capture()
+    assert info().width == 1201
+    assert idle[-2].recv(12) == b"HTTP/1.1 400"
+    assert idle[199].recv(1) == b""
+
+
+def test_a_probe_captures_nothing_and_a_persistent_client_is_served_again(client, replay):
+    client.start(replay)
+    headers = client.subscribe("depth/camera_info", CameraInfo, header_of)
+    assert client.graph.run("rosservice", "type", f"{client.ns}/capture").stdout == "std_srvs/Empty\n"
+    probe, header = handshake(client.address, service=f"{client.ns}/capture", probe="1")
+    assert (header["md5sum"], probe.read()) == (Empty._md5sum, b"")
+
+    persistent = rospy.ServiceProxy(f"{client.ns}/capture", Empty, persistent=True)
+    for number in range(3):
+        before = rospy.Time.now()
+        persistent()
+        header = headers()
+        assert header.seq == number and header.stamp >= before
+    persistent.close()
+
+
+def test_concurrent_calls_each_get_a_capture_of_their_own(client, replay):
+    client.start(replay)
+    headers = client.subscribe("depth/camera_info", CameraInfo, header_of)
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: rospy.ServiceProxy(f"{client.ns}/capture", Empty)(), range(16)))
+    received = [headers() for _ in range(16)]
+    assert [it.seq for it in received] == list(range(16))
+    assert sorted({it.stamp for it in received}) == [it.stamp for it in received]
+
+
+def test_a_subscriber_that_dies_in_mid_message_is_forgotten(client, replay):
+    client.start(replay)
+    dying, _ = handshake(client.address, topic=f"{client.ns}/points/xyz")
+    client.capture()
+    dying.read(1000)
+    dying.close()
+    wait_for(lambda: not client.subscribers("points/xyz"), "the node to notice")
+    client.capture()
