@@ -38,6 +38,8 @@ enum Command {
 
 pub fn run() -> ExitCode {
     let Arguments { command, opencl } = Arguments::parse();
+    // SAFETY: no other thread has started yet.
+    unsafe { opencl::honour_preloaded_runtime() };
     slcam::compute::guard::enable();
     if !matches!(command, Command::Node(_)) {
         screen::start_log();

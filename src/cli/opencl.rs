@@ -30,3 +30,19 @@ pub fn open(camera: impl Camera + 'static, options: &ComputeOptions) -> Result<S
     slcam::doctor::warn_of_fallback(&mut scanner, options);
     Ok(scanner)
 }
+
+/// Tools such as Oclgrind preload their own OpenCL. opencl3 would pass it by and load the system's
+/// beside it, which crashes.
+///
+/// # Safety
+/// It sets an environment variable, so no other thread may be running.
+pub unsafe fn honour_preloaded_runtime() {
+    // SAFETY: all zeros is a valid `Dl_info`, which `dladdr` fills with C strings when it succeeds.
+    // The caller vouches for there being one thread.
+    unsafe {
+        let mut library: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(libc::dlsym(libc::RTLD_DEFAULT, c"clGetPlatformIDs".as_ptr()), &mut library) != 0 {
+            libc::setenv(c"OPENCL_DYLIB_PATH".as_ptr(), library.dli_fname, 0);
+        }
+    }
+}

@@ -103,6 +103,9 @@ impl DeviceInfo {
 impl PlatformInfo {
     /// Every platform that the loader finds.
     pub(crate) fn all(options: &ComputeOptions) -> Result<Vec<Self>, Fault> {
+        // PoCL shows no device to one thread while another is starting it.
+        static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
         if let Err(error) = cl3::load_library() {
             return Err(Fault::NoLoader { reason: error.to_string() });
         }

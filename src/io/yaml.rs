@@ -34,7 +34,10 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<T
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
-    serde_saphyr::from_reader(bytes).map_err(|error| {
+    // A serial such as 2229E512 looks like an infinite number. Real numbers are checked where they are used.
+    let mut options = serde_saphyr::Options::default();
+    options.non_finite_float_policy = serde_saphyr::NonFiniteFloatPolicy::PassThrough;
+    serde_saphyr::from_reader_with_options(bytes, options).map_err(|error| {
         Problem::Yaml(error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter))
     })
 }

@@ -1,0 +1,216 @@
+//! Every coding on the simulated scene, at an odd size, with both tunings.
+
+use nalgebra::{IsometryMatrix3, Point2, Point3, Vector3};
+use slcam::camera::Replay;
+use slcam::camera::simulator::{Rig, Scene, Simulator};
+use slcam::compute::{POOL_BUFFERS, Tuning};
+use slcam::frames::Frames;
+use slcam::io::Recording;
+use slcam::pattern::{Axis, Gray, Group, Phase, Size};
+use slcam::{Error, Output};
+
+use crate::{BLACK, WHITE, gray, judge, open_raw, phase};
+
+const SIZE: Size = Size::new(323, 199);
+
+fn rig(patterns: &[Group]) -> Rig {
+    let mut rig = Rig::with_camera(SIZE);
+    rig.patterns = patterns.into();
+    rig
+}
+
+/// The projector below the camera, where rows tell depth.
+fn stacked(mut rig: Rig) -> Rig {
+    let pose = IsometryMatrix3::face_towards(
+        &Point3::new(0.01, 0.18, 0.0),
+        &Point3::new(0.0, 0.0, 0.8),
+        &Vector3::y(),
+    );
+    rig.calibration.projector_from_camera = pose.inverse();
+    rig
+}
+
+fn pixels() -> impl Iterator<Item = (usize, u32, u32)> {
+    (0..SIZE.pixels()).map(|index| (index, index as u32 % SIZE.width, index as u32 / SIZE.width))
+}
+
+/// Checks the cloud against the truth, to `max_rms_mm`, and against the judge.
+fn check(rig: Rig, axis: Axis, max_rms_mm: f64) {
+    for tuning in [Tuning::Cpu, Tuning::Gpu] {
+        let mut simulator = Simulator::new(rig.clone(), Scene::demo()).unwrap();
+        let mut recording = Recording::acquire(&mut simulator).unwrap();
+        let description = recording.description.clone();
+        let replay =
+            Replay::from(Recording { description: description.clone(), frames: recording.frames.clone() });
+        let cloud = open_raw(replay, Some(tuning)).capture(&[Output::Points, Output::Codes]).unwrap();
+        let codes = if axis == Axis::Columns { &cloud.projector_columns } else { &cloud.projector_rows };
+        let (points, codes) = (cloud.points.as_deref().unwrap(), codes.as_deref().unwrap());
+        let frames = Frames::new(description.layout, &mut recording.frames);
+        let full_scale = f64::from(description.layout.full_scale());
+
+        let (mut well_lit, mut lost, mut disputed, mut errors_mm) = (0, 0, 0, Vec::new());
+        for (index, x, y) in pixels() {
+            let truth = simulator.truth(x, y).unwrap();
+            let is_well_lit = truth.illumination * truth.reflectance.iter().sum::<f32>() / 3.0 > 0.15;
+            well_lit += usize::from(is_well_lit);
+            if !points[index].is_valid() {
+                lost += usize::from(is_well_lit);
+                continue;
+            }
+            assert!(truth.projector_px.is_some(), "a point in shadow at {x}, {y}");
+            let (point, code_px) =
+                (Point3::from(points[index].position_m).cast::<f64>(), f64::from(codes[index]));
+            errors_mm.push((point - truth.point_m).norm() * 1e3);
+
+            let judged =
+                judge::triangulate(&rig.calibration, Point2::new(x, y).cast(), axis, code_px).unwrap();
+            assert!((point - judged).norm() < 5e-6, "{point} is not {judged} at {x}, {y}");
+            let samples: Vec<_> = (0..description.layout.frames)
+                .map(|it| f64::from(frames.sample(it, index)) / full_scale)
+                .collect();
+            let verdict = judge::decode(&description.patterns, axis, &samples);
+            let is_upheld = verdict.is_some_and(|it| (it.code_px - code_px).abs() <= it.tolerance_px);
+            disputed += usize::from(is_well_lit && !is_upheld);
+        }
+        let rms_mm = (errors_mm.iter().map(|it| it * it).sum::<f64>() / errors_mm.len() as f64).sqrt();
+        let worst_mm = errors_mm.iter().copied().fold(0.0, f64::max);
+        let summary = format!(
+            "{tuning:?}: {well_lit} lit, {lost} lost, {disputed} disputed, {rms_mm:.3} mm RMS, {worst_mm:.2} at worst"
+        );
+        println!("{summary}");
+        assert!(well_lit > SIZE.pixels() / 2, "{summary}");
+        // At the edge of a period-wide stripe the kernels ask the neighbours, and give up beside a
+        // shadow. The judge cannot ask, and errs there.
+        let has_wide_stripes = matches!(rig.patterns[..], [.., Group::Gray(code), Group::Phase(fringes)] if code.stripe_px == fringes.period_px);
+        assert!(lost + disputed <= if has_wide_stripes { well_lit / 100 } else { 0 }, "{summary}");
+        assert!(rms_mm < max_rms_mm && worst_mm < 20.0 * max_rms_mm, "{summary}");
+    }
+}
+
+#[test]
+fn gray_with_inverses_and_no_white_or_black() {
+    check(rig(&[gray(10, 2.0, true)]), Axis::Columns, 0.5);
+}
+
+#[test]
+fn gray_between_white_and_black() {
+    check(rig(&[BLACK, gray(10, 2.0, false), WHITE]), Axis::Columns, 0.5);
+}
+
+#[test]
+fn complementary_gray_with_phase_and_the_fringes_as_threshold() {
+    check(rig(&[gray(7, 10.0, false), phase(20.0, 6)]), Axis::Columns, 0.2);
+}
+
+#[test]
+fn gray_stripes_as_wide_as_the_period() {
+    check(rig(&[WHITE, BLACK, gray(6, 24.0, false), phase(24.0, 6)]), Axis::Columns, 0.2);
+}
+
+#[test]
+fn coarse_to_fine_in_any_order_and_direction_at_16_bits() {
+    let backward = Phase { direction: -1.0, start_deg: -90.0, ..Phase::new(Axis::Columns, 15.5, 5) };
+    let mut rig = rig(&[phase(160.0, 3), Group::Phase(backward), phase(1280.0, 4)]);
+    (rig.bit_depth, rig.colour) = (16, false);
+    check(rig, Axis::Columns, 0.15);
+}
+
+#[test]
+fn heterodyne_at_12_bits() {
+    let mut rig = rig(&[phase(1280.0 / 70.0, 8), phase(20.0, 8), phase(1280.0 / 59.0, 8)]);
+    rig.bit_depth = 12;
+    check(rig, Axis::Columns, 0.1);
+}
+
+#[test]
+fn rows_are_triangulated_where_the_baseline_is_vertical() {
+    let rows = [
+        Group::Gray(Gray { offset_px: 3.0, ..Gray::new(Axis::Rows, 7, 8.0) }),
+        Group::Phase(Phase::new(Axis::Rows, 16.0, 6)),
+    ];
+    check(stacked(rig(&[WHITE, BLACK, gray(7, 10.0, false), rows[0], rows[1]])), Axis::Rows, 0.2);
+}
+
+#[test]
+fn an_axis_that_is_blind_to_depth_gives_codes_but_no_points() {
+    let mut scanner =
+        open_raw(Simulator::new(stacked(rig(&[gray(7, 10.0, true)])), Scene::demo()).unwrap(), None);
+    assert!(matches!(scanner.capture(&[Output::Points]), Err(Error::AxisBlindToDepth(Axis::Columns))));
+    assert!(
+        scanner
+            .capture(&[Output::Codes])
+            .unwrap()
+            .projector_columns
+            .unwrap()
+            .iter()
+            .any(|code| code.is_finite())
+    );
+}
+
+#[test]
+fn bits_too_fine_to_resolve_cost_precision_and_not_the_pixel() {
+    for patterns in [&[gray(11, 1.0, true)][..], &[WHITE, BLACK, gray(11, 1.0, false)]] {
+        let mut rig = rig(patterns);
+        // This leaves the three finest bits under 3% of their contrast.
+        rig.defocus_px = 7.0;
+        let simulator = Simulator::new(rig, Scene::demo()).unwrap();
+        let truths: Vec<_> = pixels().map(|(_, x, y)| simulator.truth(x, y).unwrap()).collect();
+        let codes = open_raw(simulator, None).capture(&[Output::Codes]).unwrap().projector_columns.unwrap();
+        let well_lit = truths.iter().zip(&*codes).filter(|(it, _)| it.illumination * it.reflectance[1] > 0.3);
+        let errors: Vec<_> =
+            well_lit.map(|(truth, &code)| (truth.projector_px.unwrap().x - f64::from(code)).abs()).collect();
+        let within = |limit_px: f64| {
+            errors.iter().filter(|&&error| error < limit_px).count() as f64 / errors.len() as f64
+        };
+        assert!(within(12.0) > 0.98 && within(4.0) > 0.9, "{} {}", within(12.0), within(4.0));
+    }
+}
+
+#[test]
+fn a_second_exposure_fills_what_the_first_clips_or_misses() {
+    let valid = |exposures: &[f32]| {
+        let mut rig = Rig::with_camera(SIZE);
+        rig.exposures = exposures.into();
+        let cloud =
+            open_raw(Simulator::new(rig, Scene::demo()).unwrap(), None).capture(&[Output::Depth]).unwrap();
+        cloud.depth_m.unwrap().iter().filter(|z| z.is_finite()).count()
+    };
+    let (dim, bright, both) = (valid(&[0.25]), valid(&[2.5]), valid(&[0.25, 2.5]));
+    assert!(
+        both > dim + 1000 && both > bright + 1000 && both > SIZE.pixels() * 95 / 100,
+        "{dim} {bright} {both}"
+    );
+}
+
+#[test]
+fn the_snr_predicts_the_scatter_of_the_codes_whatever_the_noise() {
+    for full_well_electrons in [1_000.0, 10_000.0] {
+        let mut rig = Rig::with_camera(SIZE);
+        rig.noise.as_mut().unwrap().full_well_electrons = full_well_electrons;
+        let mut scanner = open_raw(Simulator::new(rig, Scene::demo()).unwrap(), None);
+        let [first, second] = [(); 2].map(|()| scanner.capture(&[Output::Codes, Output::Snr]).unwrap());
+        let [snr, a, b] = [first.snr, first.projector_columns, second.projector_columns].map(Option::unwrap);
+        // Phase scatters by 1 / SNR radians, and the period is 20 pixels.
+        let scaled = (0..SIZE.pixels())
+            .map(|it| (a[it] - b[it]) / 2f32.sqrt() * snr[it] * std::f32::consts::TAU / 20.0);
+        let squares: Vec<_> = scaled.filter(|it| it.is_finite()).map(|it| it * it).collect();
+        let spread = (squares.iter().sum::<f32>() / squares.len() as f32).sqrt();
+        assert!((0.8..1.25).contains(&spread), "{spread} with {full_well_electrons} electrons");
+    }
+}
+
+#[test]
+fn held_clouds_stay_as_they_were_and_the_pool_does_not_grow() {
+    let mut scanner = open_raw(Simulator::new(Rig::with_camera(SIZE), Scene::demo()).unwrap(), None);
+    let mut held = vec![scanner.capture(&[Output::Depth]).unwrap()];
+    assert!(held[0].points.is_none() && held[0].rgba.is_none(), "only what was asked for");
+    let bytes =
+        |cloud: &slcam::Cloud| bytemuck::cast_slice::<f32, u8>(cloud.depth_m.as_ref().unwrap()).to_vec();
+    let first = bytes(&held[0]);
+    held.extend((1..POOL_BUFFERS).map(|_| scanner.capture(&[Output::Depth]).unwrap()));
+    assert!(matches!(scanner.capture(&[Output::Depth]), Err(Error::BuffersInUse)));
+    assert!(bytes(&held[0]) == first && bytes(&held[1]) != first);
+
+    let freed = held.swap_remove(3).depth_m.unwrap().as_ptr();
+    assert_eq!(scanner.capture(&[Output::Depth]).unwrap().depth_m.unwrap().as_ptr(), freed);
+}

@@ -1,0 +1,7 @@
+//! The files that the program reads and writes.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod mistakes;
+mod outputs;
+mod variants;

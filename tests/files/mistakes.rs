@@ -1,0 +1,110 @@
+//! A bad recording gives exit 2, a message that names the cause, and no file.
+
+use crate::common::{Saved, run, slcam};
+
+#[track_caller]
+fn refused(spoil: impl FnOnce(&Saved), words: &[&str]) {
+    let saved = Saved::small();
+    spoil(&saved);
+    // With no OpenCL to be had, to show that the input is checked first.
+    run(saved.decode().env("OCL_ICD_VENDORS", &saved.folder)).expect(2, words);
+    assert!(!saved.path("cloud.pcd").exists());
+}
+
+#[test]
+fn mistakes_in_the_recording_are_named() {
+    for (from, to, words) in [
+        ("format: 1", "format: 2\nnew_key: 1", "has format 2"),
+        ("format: 1\n", "", "format"),
+        ("calibration:", "calibraton:", "calibraton"),
+        ("steps: 6", "steps: 6, stepz: 1", "stepz"),
+        ("{kind: white}", "{kind: white, level: 3}", "level"),
+        ("kind: black", "kind: dark", "dark"),
+        ("steps: 6", "steps: 2", "pattern 4: `steps` is 2"),
+        ("steps: 6", "steps: 4000000000", "`steps` is 4000000000"),
+        ("period: 20.0", "period: -20", "`period` is -20"),
+        ("direction: 1.0", "direction: 0", "`direction` is 0"),
+        ("bits: 7", "bits: 99", "`bits` is 99"),
+        ("bits: 7", "bits: 6", "cannot tell the projector's 1280 columns apart"),
+        ("steps: 6", "steps: 7", "has 15 frames, but the patterns need 16"),
+        ("width: 1280", "width: 0", "0x800"),
+        ("height: 800", "height: 720", "projector of 1280x800, but the recording's is 1280x720"),
+        ("format: 1", "format: 1\nbit_depth: 17", "`bit_depth` is 17"),
+        ("format: 1", "format: 1\nbit_depth: 6", "holds the value"),
+        ("\"frame_*.png\"", "\"shot_*.png\"", "matches no image"),
+        ("\"frame_*.png\"", "7", "a glob or a list"),
+        ("\"frame_*.png\"", "\"frame_*.png\"\n    gain: -1", "`gain` is -1"),
+        ("calibration.yaml", "other.yaml", "other.yaml: cannot be read"),
+        ("calibration: calibration.yaml\n", "", "no calibration"),
+    ] {
+        refused(|saved| saved.edit("recording.yaml", from, to), &[words]);
+    }
+}
+
+#[test]
+fn mistakes_in_the_calibration_are_named() {
+    for (from, to, words) in [
+        ("format: 1", "format: 3", "has format 3"),
+        ("translation_m", "translation", "translation"),
+        ("width: 161", "width: 160", "camera of 160x101, but the recording's is 161x101"),
+        ("matrix: [", "matrix: [-", "`camera.matrix`"),
+        ("distortion: [", "distortion: [0, ", "must be 5 finite numbers"),
+        ("distortion: [-0.12", "distortion: [.nan", "`camera.distortion`"),
+        ("rotation: [", "rotation: [-", "no rotation"),
+        ("translation_m: [-0.", "translation_m: [-180.", "millimetres"),
+    ] {
+        refused(|saved| saved.edit("calibration.yaml", from, to), &["calibration.yaml: ", words]);
+    }
+}
+
+#[test]
+fn a_missing_or_wrongly_sized_frame_is_named() {
+    refused(|saved| std::fs::remove_file(saved.frame(9)).unwrap(), &["has 14 frames", "no number 9"]);
+    refused(
+        |saved| image::GrayImage::new(160, 101).save(saved.frame(3)).unwrap(),
+        &["frame_3.png: is 160x101"],
+    );
+    refused(
+        |saved| image::GrayImage::new(20_000, 1).save(saved.frame(3)).unwrap(),
+        &["frame_3.png: is 20000x1"],
+    );
+    refused(
+        |saved| std::fs::remove_file(saved.path("recording.yaml")).unwrap(),
+        &["recording.yaml: not found"],
+    );
+}
+
+#[test]
+fn a_cut_frame_is_named_in_every_format() {
+    for name in ["frame_5.png", "frame_5.bmp", "frame_5.tif", "frame_5.pgm", "frame_5.jpg"] {
+        let cut = |saved: &Saved| {
+            saved.edit("recording.yaml", "*.png", "*");
+            let image = image::open(saved.frame(5)).unwrap();
+            std::fs::remove_file(saved.frame(5)).unwrap();
+            image.save(saved.path(name)).unwrap();
+            let bytes = std::fs::read(saved.path(name)).unwrap();
+            std::fs::write(saved.path(name), &bytes[..bytes.len() * 9 / 10]).unwrap();
+        };
+        refused(cut, &[name, "not a whole, readable image"]);
+    }
+}
+
+#[test]
+fn twelve_bits_in_sixteen_need_their_depth_stated() {
+    let widen =
+        |saved: &Saved| crate::variants::resave(saved, "png", |image| crate::variants::scaled(&image, 16));
+    refused(widen, &["bit_depth: 12"]);
+}
+
+#[test]
+fn an_oversized_description_is_refused() {
+    refused(|saved| saved.edit("recording.yaml", "\n", &"\n".repeat(2 << 20)), &["larger than the limit"]);
+}
+
+#[test]
+fn bad_outputs_and_variables_are_named() {
+    let saved = Saved::small();
+    run(saved.decode().args(["-o", "cloud.xyz"])).expect(2, &["cloud.xyz", ".pcd"]);
+    run(saved.decode().args(["-o", "no/folder.ply"])).expect(2, &["no/folder.ply: cannot be written"]);
+    run(slcam(["doctor"]).env("SLCAM_BUILD_TIMEOUT_S", "soon")).expect(2, &["SLCAM_BUILD_TIMEOUT_S", "soon"]);
+}

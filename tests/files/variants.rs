@@ -1,0 +1,98 @@
+//! The same recording, as people save and type it, gives the same cloud.
+
+use image::DynamicImage;
+use slcam::io::Recording;
+
+use crate::common::{Saved, differences};
+
+/// Replaces every frame with a converted one of another extension.
+pub fn resave(saved: &Saved, extension: &str, convert: impl Fn(DynamicImage) -> DynamicImage) {
+    for path in (0..saved.frames).map(|number| saved.frame(number)) {
+        let image = convert(image::open(&path).unwrap());
+        std::fs::remove_file(&path).unwrap();
+        image.save(path.with_extension(extension)).unwrap();
+    }
+    saved.edit("recording.yaml", "*.png", &format!("*.{}", extension.to_lowercase()));
+}
+
+/// 8-bit samples times `factor`, in 16 bits.
+pub fn scaled(image: &DynamicImage, factor: u16) -> DynamicImage {
+    let grey = image.to_luma8();
+    image::ImageBuffer::from_fn(grey.width(), grey.height(), |x, y| {
+        image::Luma([u16::from(grey[(x, y)][0]) * factor])
+    })
+    .into()
+}
+
+#[track_caller]
+fn same_cloud(vary: impl FnOnce(&Saved)) {
+    let saved = Saved::small();
+    let clean = saved.cloud();
+    assert!(clean.iter().filter(|it| it.is_valid()).count() > clean.len() / 2);
+    vary(&saved);
+    assert_eq!(differences(&clean, &saved.cloud(), 1e-6), 0);
+}
+
+#[test]
+fn every_lossless_format() {
+    for extension in ["BMP", "tiff", "pgm"] {
+        same_cloud(|saved| resave(saved, extension, |image| image));
+    }
+}
+
+#[test]
+fn grey_saved_as_colour_or_with_more_bits() {
+    same_cloud(|saved| resave(saved, "png", |image| image.to_rgba8().into()));
+    same_cloud(|saved| resave(saved, "tif", |image| image.to_rgb16().into()));
+    same_cloud(|saved| resave(saved, "png", |image| scaled(&image, 256)));
+    same_cloud(|saved| {
+        resave(saved, "png", |image| scaled(&image, 16));
+        saved.edit("recording.yaml", "format: 1", "format: 1\nbit_depth: 12");
+    });
+}
+
+#[test]
+fn text_from_windows_and_litter_beside_the_frames() {
+    same_cloud(|saved| {
+        for path in ["recording.yaml", "calibration.yaml"].map(|name| saved.path(name)) {
+            let text = std::fs::read_to_string(&path).unwrap();
+            std::fs::write(&path, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+        }
+        saved.edit("recording.yaml", "frame_*.png", "*.png");
+        std::fs::write(saved.path("._frame_0.png"), "metadata").unwrap();
+    });
+}
+
+#[test]
+fn frames_as_a_list() {
+    same_cloud(|saved| {
+        let names: Vec<_> = (0..saved.frames).map(|number| format!("frame_{number}.png")).collect();
+        saved.edit("recording.yaml", "\"frame_*.png\"", &format!("[{}]", names.join(", ")));
+    });
+}
+
+#[test]
+fn an_unquoted_serial_stays_text() {
+    for serial in ["00050673", "2229E512", "0x1F", "1.50", "true"] {
+        let saved = Saved::small();
+        saved.edit("recording.yaml", "00050673", serial);
+        assert_eq!(Recording::read(&saved.folder).unwrap().description.serial_number, serial);
+    }
+}
+
+#[test]
+fn colour_frames_colour_the_points_and_one_clipped_channel_counts() {
+    let saved = Saved::small();
+    let grey = saved.cloud();
+    resave(&saved, "png", |image| {
+        let mut image = image.to_rgb8();
+        image.pixels_mut().for_each(|pixel| pixel.0 = [pixel[0].saturating_mul(2), pixel[1], pixel[2] / 2]);
+        image.into()
+    });
+    for (grey, coloured) in grey.iter().zip(saved.cloud()) {
+        let level = grey.bgra[0];
+        assert_eq!(coloured.bgra, [level / 2, level, level.saturating_mul(2), 255]);
+        assert!(level < 160 || !coloured.is_valid(), "red clips in the fringes");
+        assert!(!(40..110).contains(&level) || coloured.is_valid() == grey.is_valid());
+    }
+}

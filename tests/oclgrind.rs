@@ -1,0 +1,57 @@
+//! Oclgrind, a second implementation of OpenCL, checks every access of every kernel.
+
+mod common;
+
+use std::process::Command;
+
+use common::{SLCAM, Saved, differences, read_pcd, run};
+use slcam::camera::simulator::Rig;
+use slcam::pattern::{Axis, Gray, Group, Phase, Size};
+
+fn check(patterns: &[Group], prepare: impl Fn(&Saved)) {
+    let mut rig = Rig::with_camera(Size::new(37, 23));
+    rig.patterns = patterns.into();
+    let saved = Saved::new(rig);
+    prepare(&saved);
+    let expected = saved.cloud();
+    assert!(expected.iter().any(|point| point.is_valid()));
+    for tuning in ["cpu", "gpu"] {
+        let mut oclgrind = Command::new("oclgrind");
+        oclgrind.args(["--data-races", "--uniform-writes", "--check-api", SLCAM, "decode", "."]);
+        oclgrind.args(["-o", "cloud.pcd", "--codes", "codes.npy"]).current_dir(&saved.folder);
+        let outcome =
+            run(oclgrind.env("SLCAM_TUNING", tuning).env("SLCAM_BUILD_OPTIONS", "-Werror")).expect(0, &[]);
+        assert_eq!(outcome.stderr, "decoding on Oclgrind Simulator (Oclgrind)\n");
+        // A Gray bit that equals its threshold goes either way with the rounding.
+        let cloud = read_pcd(&saved.path("cloud.pcd"));
+        assert_eq!(differences(&expected, &cloud, 1e-5), differences(&expected, &cloud, f32::INFINITY));
+        assert!(differences(&expected, &cloud, f32::INFINITY) <= 2);
+    }
+}
+
+fn phase(period_px: f64) -> Group {
+    Group::Phase(Phase::new(Axis::Columns, period_px, 4))
+}
+
+#[test]
+fn fringes_alone() {
+    check(&[phase(1280.0), phase(160.0), phase(140.0)], |_| {});
+}
+
+#[test]
+fn gray_on_both_axes() {
+    let gray = |axis| Group::Gray(Gray { inverses: true, ..Gray::new(axis, 8, 5.0) });
+    check(&[gray(Axis::Columns), gray(Axis::Rows), Group::White {}, Group::Black {}], |_| {});
+}
+
+#[test]
+fn wide_stripes_in_two_acquisitions_of_16_bit_colour() {
+    check(&[Group::Gray(Gray::new(Axis::Columns, 3, 160.0)), phase(160.0)], |saved| {
+        saved.edit("recording.yaml", "acquisitions:\n", "acquisitions:\n  - frames: \"frame_*.png\"\n");
+        for path in (0..saved.frames).map(|number| saved.frame(number)) {
+            let mut image = image::open(&path).unwrap().to_rgb16();
+            image.pixels_mut().for_each(|pixel| pixel[2] /= 2);
+            image.save(&path).unwrap();
+        }
+    });
+}

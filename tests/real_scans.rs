@@ -1,0 +1,84 @@
+//! Other people's published scans, against references decoded in NumPy.
+//!
+//! The scans are not part of this repository. Each test skips unless `SLCAM_SCANS` (by default
+//! `../shared/scans`) holds them: see `docs/testing.md`.
+
+mod common;
+
+use std::path::{Path, PathBuf};
+
+use common::{read_pcd, run, slcam};
+use nalgebra::{Matrix3, Vector3};
+use slcam::Point;
+
+fn scan(name: &str) -> Option<PathBuf> {
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/scans");
+    let folder = std::env::var_os("SLCAM_SCANS").map_or_else(default, PathBuf::from).join(name);
+    folder.exists().then_some(folder).or_else(|| {
+        eprintln!("skipped: the published scan {name:?} is absent");
+        None
+    })
+}
+
+fn cloud(folder: &Path, flags: &[&str]) -> Vec<Point> {
+    let file = tempfile::Builder::new().suffix(".pcd").tempfile().unwrap();
+    run(slcam(["decode"]).arg(folder).args(flags).arg("-o").arg(file.path())).expect(0, &[]);
+    read_pcd(file.path())
+}
+
+/// Checks that 99% of a reference's rows (column, row, values) are within `tolerance` of ours.
+fn check_reference(file: &Path, width: usize, tolerance: f32, ours: impl Fn(usize) -> Vec<f32>) {
+    let text = std::fs::read_to_string(file).unwrap();
+    let rows: Vec<Vec<f32>> =
+        text.lines().skip(1).map(|line| line.split(',').map(|it| it.parse().unwrap()).collect()).collect();
+    let agrees = |row: &&Vec<f32>| {
+        let ours = ours(row[1] as usize * width + row[0] as usize);
+        ours.iter().zip(&row[2..]).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt() < tolerance
+    };
+    let agreeing = rows.iter().filter(agrees).count();
+    println!("{agreeing} of {} agree with {}", rows.len(), file.display());
+    assert!(rows.len() >= 1000 && agreeing * 100 >= rows.len() * 99);
+}
+
+#[test]
+fn stage_coarse_to_fine() {
+    let Some(folder) = scan("stage") else { return };
+    let points = cloud(&folder, &["--raw"]);
+    for points in [&points, &cloud(&folder, &[])] {
+        check_reference(&folder.join("reference.csv"), 1920, 0.0003, |pixel| points[pixel].position_m.into());
+    }
+    let valid = || {
+        (0..).zip(&points).filter(|(_, it)| it.is_valid()).map(|(pixel, it)| (pixel % 1920, pixel / 1920, it))
+    };
+    assert!((1_600_000..1_700_000).contains(&valid().count()));
+    // One glint on the frame at the left carries clean fringes of 6.5 levels, so its code is valid.
+    let in_border = valid().filter(|(x, y, _)| !((60..1780).contains(x) && (30..1080).contains(y)));
+    assert_eq!(in_border.map(|(x, y, _)| (x, y)).collect::<Vec<_>>(), [(31, 432)]);
+
+    let on_plane = valid().filter(|(x, y, _)| (200..500).contains(x) && (300..800).contains(y));
+    let plane: Vec<Vector3<f64>> = on_plane.map(|(_, _, it)| Vector3::from(it.position_m).cast()).collect();
+    let centre = plane.iter().sum::<Vector3<f64>>() / plane.len() as f64;
+    let scatter: Matrix3<f64> = plane.iter().map(|it| (it - centre) * (it - centre).transpose()).sum();
+    let rms_mm = (scatter.symmetric_eigenvalues().min() / plane.len() as f64).sqrt() * 1e3;
+    println!("{} points; the plane is {rms_mm:.4} mm RMS", valid().count());
+    assert!(rms_mm < 0.115);
+}
+
+#[test]
+fn board_gray_on_a_vertical_baseline() {
+    let Some(folder) = scan("board/pose0") else { return };
+    let points = cloud(&folder, &["--raw"]);
+    check_reference(&folder.join("reference.csv"), 1280, 0.012, |pixel| points[pixel].position_m.into());
+}
+
+#[test]
+fn plate_heterodyne_without_a_calibration() {
+    let Some(folder) = scan("plate") else { return };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    run(slcam(["decode", "--raw", "--codes"]).arg(file.path()).arg(&folder)).expect(0, &[]);
+    let codes: Vec<f32> = npyz::NpyFile::new(std::io::BufReader::new(std::fs::File::open(&file).unwrap()))
+        .unwrap()
+        .into_vec()
+        .unwrap();
+    check_reference(&folder.join("reference_codes.csv"), 640, 0.5, |pixel| vec![codes[2 * pixel]]);
+}
