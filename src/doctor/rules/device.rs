@@ -115,7 +115,13 @@ fn build_failure(
         let cause = format!(
             "The kernels do not compile on {name} with SLCAM_BUILD_OPTIONS={options:?}: {first_error}."
         );
-        ("compile_error", cause, format!("Try without SLCAM_BUILD_OPTIONS. If that fails too: {REPORT_IT}"))
+        (
+            "compile_error",
+            cause,
+            format!(
+                "Try without SLCAM_BUILD_OPTIONS. If that fails too, please send this report to slcam's maintainers."
+            ),
+        )
     } else if facts.trivial_kernel_works(device) {
         let cause = format!("The compiler for {name} works, but rejects slcam's kernels: {first_error}.");
         ("compile_error", cause, format!("{REPORT_IT} {unoptimised}"))

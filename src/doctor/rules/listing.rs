@@ -18,14 +18,14 @@ pub(super) fn explain(facts: &Facts, fault: &Fault) -> Vec<Finding> {
         Fault::Hung { .. } | Fault::Crashed { .. } => vec![finding(
             "driver_fails_to_start",
             format!("One of the installed OpenCL drivers is broken: {fault}."),
-            "Copy the .icd files below into an empty folder one at a time, and run `OCL_ICD_VENDORS=<folder> slcam \
+            "Copy the .icd files below into an empty folder one at a time, and run `OCL_ICD_VENDORS=<folder>/ slcam \
              doctor`. Remove or reinstall the driver that fails.",
         )],
         _ if lacks_gpu(fault) => {
             let nvidia = nvidia::explain_absence(facts);
             let mut findings: Vec<_> = broken_icds(facts, nvidia.is_some()).collect();
             findings.insert(0, nvidia);
-            findings.insert(0, ignored_variable(facts));
+            findings.insert(0, ignored_variable(facts).or_else(|| folder_without_slash(facts)));
             findings.push(no_icd(facts));
             findings
         }
@@ -46,7 +46,21 @@ fn ignored_variable(facts: &Facts) -> Option<Finding> {
     finding(
         "variable_ignored",
         format!("{name} is set, but the OpenCL loader in use is {loader}, which ignores it."),
-        "Put the .icd files in a folder and name it in OCL_ICD_VENDORS, which both loaders read.",
+        "Put the .icd files in a folder and set OCL_ICD_VENDORS=<folder>/, which both loaders read.",
+    )
+}
+
+/// The loader that CUDA ships joins the folder and the file's name with nothing between them.
+fn folder_without_slash(facts: &Facts) -> Option<Finding> {
+    let folder = facts.variable("OCL_ICD_VENDORS").filter(|it| !it.is_empty() && !it.ends_with('/'))?;
+    if facts.icd.loader.kind != LoaderKind::Khronos || !facts.icd.entries.iter().any(|it| it.library.loads())
+    {
+        return None;
+    }
+    finding(
+        "vendors_folder_lacks_slash",
+        "OCL_ICD_VENDORS does not end with a slash, and without one CUDA's OpenCL loader finds nothing in it.",
+        format!("Set OCL_ICD_VENDORS={folder}/"),
     )
 }
 

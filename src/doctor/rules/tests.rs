@@ -176,6 +176,16 @@ fn a_variable_that_this_loader_ignores_is_named() {
 }
 
 #[test]
+fn cuda_s_loader_needs_a_slash_after_the_vendors_folder() {
+    let mut facts = nvidia_machine(no_platform());
+    facts.icd.loader.kind = LoaderKind::Khronos;
+    set(&mut facts, "OCL_ICD_VENDORS", "/opt/vendors");
+    expect(&facts, "vendors_folder_lacks_slash", "OCL_ICD_VENDORS=/opt/vendors/");
+    set(&mut facts, "OCL_ICD_VENDORS", "/opt/vendors/");
+    assert_ne!(findings(&facts)[0].id, "vendors_folder_lacks_slash");
+}
+
+#[test]
 fn advice_to_install_fits_the_place() {
     let mut facts = machine_without_gpu(Fault::NoLoader { reason: "no such file".into() });
     expect(&facts, "no_loader", "sudo apt-get install ocl-icd-libopencl1");
