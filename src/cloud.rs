@@ -50,7 +50,7 @@ pub struct Cloud {
     pub size: Size,
     /// When the acquisition began.
     pub stamp: SystemTime,
-    /// What the device spent on it.
+    /// What it took.
     pub timings: Timings,
     /// Positions and colours.
     pub points: Option<Image<Point>>,
@@ -66,10 +66,12 @@ pub struct Cloud {
     pub projector_rows: Option<Image<f32>>,
 }
 
-/// The time of each stage, by the device's own clock.
+/// The time of each stage. Uploads overlap the acquisition where the camera allows.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Timings {
+    /// Waiting for the camera.
+    pub acquire: Duration,
     /// Frames to the device; zero where kernels work in host memory.
     pub upload: Duration,
     /// The kernels.

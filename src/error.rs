@@ -22,7 +22,7 @@ pub enum Error {
 
     #[error(
         "there is no calibration, so only projector codes can be decoded (`slcam decode --codes`); \
-         for points, name a calibration file under `calibration` in recording.yaml"
+         for points, name a calibration file under `calibration` in recording.yaml or the rig file"
     )]
     NoCalibration,
 

@@ -52,9 +52,20 @@ impl FrameLayout {
         self.frames * self.acquisitions
     }
 
+    /// The number of planes.
+    pub fn planes(&self) -> usize {
+        self.first_colour_plane() + 3 * usize::from(self.colour)
+    }
+
+    /// Where a plane lies in the block, with its padding.
+    pub fn plane_bytes(&self, plane: usize) -> std::ops::Range<usize> {
+        let length = self.plane_stride() * self.sample_bytes();
+        plane * length..(plane + 1) * length
+    }
+
     /// The size of the whole block.
     pub fn bytes(&self) -> usize {
-        (self.first_colour_plane() + 3 * usize::from(self.colour)) * self.plane_stride() * self.sample_bytes()
+        self.plane_bytes(self.planes()).start
     }
 }
 
@@ -63,17 +74,35 @@ pub struct Frames<'a> {
     layout: FrameLayout,
     bytes: &'a mut [u8],
     untouched: bool,
+    on_completed: Option<PlaneListener<'a>>,
 }
+
+/// Hears a plane's number and memory.
+type PlaneListener<'a> = &'a mut dyn FnMut(usize, &[u8]);
 
 impl<'a> Frames<'a> {
     /// Wraps `bytes`, which must be `layout.bytes()` long.
     pub fn new(layout: FrameLayout, bytes: &'a mut [u8]) -> Self {
         assert_eq!(bytes.len(), layout.bytes(), "the memory must fit the layout");
-        Self { layout, bytes, untouched: false }
+        Self { layout, bytes, untouched: false, on_completed: None }
     }
 
-    pub(crate) fn keeping_last_capture(self, untouched: bool) -> Self {
-        Self { untouched, ..self }
+    pub(crate) fn for_pipeline(self, untouched: bool, on_completed: PlaneListener<'a>) -> Self {
+        Self { untouched, on_completed: Some(on_completed), ..self }
+    }
+
+    /// Says that a plane is written, so that it can be uploaded while the next is exposed. A camera
+    /// need not call this; one that does must call it again after writing to that plane again.
+    pub fn completed(&mut self, plane: usize) {
+        let range = self.layout.plane_bytes(plane);
+        if let Some(listener) = &mut self.on_completed {
+            listener(plane, &self.bytes[range]);
+        }
+    }
+
+    /// One plane's bytes, with its padding, for a device to write to.
+    pub fn plane_memory(&mut self, plane: usize) -> &mut [u8] {
+        &mut self.bytes[self.layout.plane_bytes(plane)]
     }
 
     /// Whether the memory still holds what this camera wrote for its last capture.

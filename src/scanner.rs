@@ -1,6 +1,6 @@
 //! The library's front door.
 
-use crate::camera::{Camera, Description};
+use crate::camera::{Camera, CameraError, Description, Link};
 use crate::cloud::{Cloud, Output};
 use crate::compute::{ComputeError, ComputeOptions, DeviceChoice, DeviceInfo, Pipeline, select};
 use crate::{Error, Settings};
@@ -46,6 +46,16 @@ impl Scanner {
     /// The rig.
     pub fn description(&self) -> &Description {
         self.camera.description()
+    }
+
+    /// The connection to the rig, as it was last seen.
+    pub fn link(&self) -> Link {
+        self.camera.link()
+    }
+
+    /// Checks the connection to the rig, and makes it again if it was lost.
+    pub fn keep_connected(&mut self) -> Result<(), CameraError> {
+        self.camera.keep_connected()
     }
 
     /// The device that decodes.

@@ -1,10 +1,13 @@
 //! Sources of pattern frames.
 
+mod error;
+pub mod live;
 mod replay;
 pub mod simulator;
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+pub use error::CameraError;
 pub use replay::Replay;
 pub use simulator::Simulator;
 
@@ -19,6 +22,34 @@ pub trait Camera: Send {
 
     /// Fills every plane of `frames`, and returns the time at which the acquisition began.
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError>;
+
+    /// The connection as it was last seen. It asks no device.
+    fn link(&self) -> Link {
+        Link { connected: true, summary: "no hardware".into(), retries: 0 }
+    }
+
+    /// Checks the connection, and makes it again if it was lost. Each capture does so too.
+    fn keep_connected(&mut self) -> Result<(), CameraError> {
+        Ok(())
+    }
+}
+
+impl Camera for Box<dyn Camera> {
+    fn description(&self) -> &Description {
+        (**self).description()
+    }
+
+    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
+        (**self).acquire(frames)
+    }
+
+    fn link(&self) -> Link {
+        (**self).link()
+    }
+
+    fn keep_connected(&mut self) -> Result<(), CameraError> {
+        (**self).keep_connected()
+    }
 }
 
 /// All that the decoder must know about a rig.
@@ -34,6 +65,8 @@ pub struct Description {
     pub patterns: PatternSet,
     /// Without one, only projector codes can be decoded.
     pub calibration: Option<Calibration>,
+    /// Each acquisition's exposure; empty if unknown.
+    pub exposures: Vec<Exposure>,
 }
 
 impl Description {
@@ -55,14 +88,23 @@ impl Description {
     }
 }
 
-/// Why a camera gave no frames.
-#[derive(Debug, thiserror::Error)]
+/// The brightness of one acquisition.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Exposure {
+    /// How long each frame is exposed.
+    pub time: Duration,
+    /// The factor over the camera's lowest gain.
+    pub gain: f64,
+}
+
+/// The state of the connection to a rig.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum CameraError {
-    /// The link is down. A later capture may find it up again.
-    #[error("camera {serial_number} is disconnected; check its cable and power")]
-    Disconnected {
-        /// The camera's serial number.
-        serial_number: String,
-    },
+pub struct Link {
+    /// Whether the camera and the projector were both there when last asked.
+    pub connected: bool,
+    /// The devices and their links, for people.
+    pub summary: String,
+    /// How many bursts have been taken again.
+    pub retries: u64,
 }

@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
 use slcam::compute::ComputeOptions;
-use slcam::doctor::Report;
+use slcam::doctor::{Report, UsbReport};
 use slcam::ros::Setup;
 
 use super::screen;
 
-/// Checks OpenCL with the real kernels, and the ROS set-up, and says how to mend them
+/// Checks OpenCL with the real kernels, USB and the ROS set-up, and says how to mend them
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Print JSON
@@ -18,15 +18,16 @@ pub struct Arguments {
 struct Examination {
     #[serde(flatten)]
     opencl: Report,
-    ros: Setup,
+    usb: UsbReport,
+ ros: Setup,
 }
 
 pub fn run(arguments: &Arguments, options: &ComputeOptions) -> ExitCode {
-    let examination = Examination { opencl: slcam::doctor::examine(options), ros: Setup::check() };
+    let examination = Examination { opencl: slcam::doctor::examine(options), usb: UsbReport::check(), ros: Setup::check() };
     if arguments.json {
         screen::show_json(&examination);
     } else {
-        screen::show(format_args!("{}\n\n{}", examination.opencl, examination.ros));
+        screen::show(format_args!("{}\n\n{}\n\n{}", examination.opencl, examination.usb, examination.ros));
     }
     ExitCode::from(if examination.opencl.usable { 0 } else { 3 })
 }

@@ -4,8 +4,11 @@ mod bench;
 mod decode;
 mod demo;
 mod doctor;
+mod list;
 mod node;
 mod opencl;
+mod patterns;
+mod record;
 mod screen;
 
 use std::process::ExitCode;
@@ -32,7 +35,10 @@ enum Command {
     Demo(demo::Arguments),
     Decode(decode::Arguments),
     Doctor(doctor::Arguments),
-    Bench(bench::Arguments),
+    List(list::Arguments),
+ Record(record::Arguments),
+ Patterns(patterns::Arguments),
+ Bench(bench::Arguments),
     Node(node::Arguments),
 }
 
@@ -52,7 +58,10 @@ pub fn run() -> ExitCode {
         Command::Demo(arguments) => demo::run(&arguments, &options),
         Command::Decode(arguments) => decode::run(&arguments, &options),
         Command::Bench(arguments) => bench::run(&arguments, &options),
-        Command::Doctor(arguments) => return doctor::run(&arguments, &options),
+        Command::Record(arguments) => record::run(arguments),
+ Command::Patterns(arguments) => patterns::run(&arguments),
+ Command::List(arguments) => { list::run(&arguments); Ok(()) }
+ Command::Doctor(arguments) => return doctor::run(&arguments, &options),
         Command::Node(_) => node::run(&options),
     };
     result.map_or_else(|error| fail(&error, &options), |()| ExitCode::SUCCESS)

@@ -33,6 +33,18 @@ impl DeviceBuffer {
         self.0.get()
     }
 
+    /// Starts copying `bytes` to `offset`.
+    ///
+    /// # Safety
+    /// `bytes` must lie in a [`HostBuffer`], which waits for the queue before it goes. If they
+    /// change before the queue has finished, what arrives is unspecified.
+    pub unsafe fn upload(&mut self, session: &Session, offset: usize, bytes: &[u8]) -> Result<Command, Fault> {
+        // SAFETY: the caller keeps `bytes` alive; OpenCL checks the range.
+        let event = unsafe { session.queue.enqueue_write_buffer(&mut self.0, CL_NON_BLOCKING, offset, bytes, &[]) };
+        let command = Command::new(event, "clEnqueueWriteBuffer")?;
+        session.flush().map(|()| command)
+    }
+
     /// Writes a few bytes from ordinary memory, and waits for them.
     pub fn write(&mut self, session: &Session, bytes: &[u8]) -> Result<(), Fault> {
         // SAFETY: the call blocks, so `bytes` outlives it; OpenCL checks the range.
@@ -81,18 +93,6 @@ impl HostBuffer {
     /// The buffer that kernels use: `twin` if there is one, else this one.
     pub fn on_device<'a>(&'a self, twin: Option<&'a DeviceBuffer>) -> &'a DeviceBuffer {
         twin.unwrap_or(&self.buffer)
-    }
-
-    /// Starts copying the contents to `twin`.
-    ///
-    /// # Safety
-    /// The contents must not change until the queue has finished.
-    pub unsafe fn upload(&self, twin: &mut DeviceBuffer) -> Result<Command, Fault> {
-        // SAFETY: the caller leaves the bytes alone, and `drop` waits for the queue.
-        let event = unsafe {
-            self.session.queue.enqueue_write_buffer(&mut twin.0, CL_NON_BLOCKING, 0, self.as_ref(), &[])
-        };
-        Command::new(event, "clEnqueueWriteBuffer")
     }
 
     /// Starts copying `twin` here.

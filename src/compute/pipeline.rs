@@ -1,7 +1,7 @@
 //! Frames in pinned memory to a cloud in pinned memory.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::decoder::{Decoder, FIRST_LAUNCH, Targets};
 use super::memory::{DeviceBuffer, HostBuffer};
@@ -24,6 +24,9 @@ pub(crate) struct Pipeline {
     frames: HostBuffer,
     frames_twin: Option<DeviceBuffer>,
     frames_hold_capture: bool,
+    /// For each plane, its upload, if that began during the acquisition.
+    early_uploads: Vec<Option<Command>>,
+    acquire_time: Duration,
     decoder: Decoder,
     /// Built only if that axis's codes are ever wanted.
     other_decoder: Option<Decoder>,
@@ -43,6 +46,8 @@ impl Pipeline {
             frames: HostBuffer::new(&session, bytes, bytes)?,
             frames_twin: DeviceBuffer::twin(&session, bytes)?,
             frames_hold_capture: false,
+ early_uploads: Vec::new(),
+ acquire_time: Duration::ZERO,
             decoder,
             other_decoder: None,
             pools: POOLS.map(|output| Pool::new(pixel_bytes(output))),
@@ -69,8 +74,16 @@ impl Pipeline {
 
     /// Lets `acquire` write the next capture's frames straight into pinned memory.
     pub fn fill<T, E>(&mut self, acquire: impl FnOnce(&mut Frames) -> Result<T, E>) -> Result<T, E> {
-        let frames = Frames::new(self.rig.layout, self.frames.as_mut());
-        let result = acquire(&mut frames.keeping_last_capture(self.frames_hold_capture));
+        let (start, layout) = (Instant::now(), self.rig.layout);
+        self.early_uploads = (0..layout.planes()).map(|_| None).collect();
+        let mut upload = |plane: usize, bytes: &[u8]| {
+            if let Some(twin) = &mut self.frames_twin {
+                // SAFETY: `bytes` are part of `self.frames`. If this fails, `upload_rest` tries again.
+                self.early_uploads[plane] = unsafe { twin.upload(&self.session, layout.plane_bytes(plane).start, bytes) }.ok();
+            }
+        };
+        let result = acquire(&mut Frames::new(layout, self.frames.as_mut()).for_pipeline(self.frames_hold_capture, &mut upload));
+        self.acquire_time = start.elapsed();
         self.frames_hold_capture = result.is_ok();
         result
     }
@@ -91,13 +104,22 @@ impl Pipeline {
         self.run(outputs, settings, stamp)
     }
 
+    /// Uploads, in one piece, everything from the first plane that is not on its way yet.
+    fn upload_rest(&mut self) -> Result<Vec<Command>, Fault> {
+        let mut uploads: Vec<_> = self.early_uploads.drain(..).map_while(|upload| upload).collect();
+        let offset = self.rig.layout.plane_bytes(uploads.len()).start;
+        if let Some(twin) = self.frames_twin.as_mut().filter(|_| offset < self.rig.layout.bytes()) {
+            // SAFETY: the bytes are part of `self.frames`.
+            uploads.push(unsafe { twin.upload(&self.session, offset, &self.frames.as_ref()[offset..]) }?);
+        }
+        Ok(uploads)
+    }
+
     fn run(&mut self, outputs: &[Output], settings: &Settings, stamp: SystemTime) -> Result<Cloud, Fault> {
+        let uploads = self.upload_rest()?;
         let (session, layout) = (&self.session, self.rig.layout);
         let mut other_decoder = self.other_decoder.as_mut().filter(|_| outputs.contains(&Output::Codes));
 
-        // SAFETY: nothing below writes to the frames, and it ends with the queue finished.
-        let upload = self.frames_twin.as_mut().map(|twin| unsafe { self.frames.upload(twin) }).transpose()?;
-        session.flush()?;
         // The host measures the noise while the frames cross the bus.
         for decoder in std::iter::once(&mut self.decoder).chain(other_decoder.as_deref_mut()) {
             decoder.measure_noise(session, &Frames::new(layout, self.frames.as_mut()))?;
@@ -133,7 +155,7 @@ impl Pipeline {
 
         let total = |commands: &[Command]| commands.iter().map(Command::time).sum::<Result<Duration, _>>();
         let timings = Timings {
-            upload: total(upload.as_slice())?,
+            acquire: self.acquire_time, upload: total(&uploads)?,
             decode: total(&kernels)?,
             download: total(&downloads)?,
         };

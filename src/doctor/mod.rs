@@ -6,10 +6,12 @@ mod facts;
 mod report;
 mod rules;
 mod self_test;
+mod usb;
 
 pub use report::Report;
 pub use rules::Finding;
 pub(crate) use self_test::self_test;
+pub use usb::UsbReport;
 
 use self::facts::Facts;
 use crate::compute::{ComputeError, ComputeOptions};

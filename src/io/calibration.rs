@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use nalgebra::{IsometryMatrix3, Matrix3, Point2, Rotation3, Vector2, Vector3};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{FileError, Problem, yaml};
 use crate::geometry::{Calibration, Distortion, Lens};
@@ -14,16 +14,15 @@ const FORMAT: u32 = 1;
 const ROTATION_TOLERANCE: f64 = 5e-3;
 const BASELINE_RANGE_M: std::ops::RangeInclusive<f64> = 0.001..=10.0;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct CalibrationFile {
-    #[serde(rename = "format")]
-    _format: u32,
+    format: u32,
     camera: CameraEntry,
     projector: ProjectorEntry,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct CameraEntry {
     width: u32,
@@ -32,7 +31,7 @@ struct CameraEntry {
     distortion: Vec<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct ProjectorEntry {
     width: u32,
@@ -46,6 +45,27 @@ struct ProjectorEntry {
 /// Reads and checks a calibration file.
 pub fn read_calibration(path: &Path) -> Result<Calibration, FileError> {
     checked(yaml::read(path, FORMAT)?).map_err(|problem| problem.at(path))
+}
+
+/// Writes a calibration file.
+pub fn write_calibration(path: &Path, calibration: &Calibration) -> Result<(), FileError> {
+    let entry = |lens: &Lens| CameraEntry {
+        width: lens.size.width,
+        height: lens.size.height,
+        matrix: lens.matrix().into(),
+        distortion: lens.distortion.0.into(),
+    };
+    let CameraEntry { width, height, matrix, distortion } = entry(&calibration.projector);
+    let pose = &calibration.projector_from_camera;
+    let rotation = pose.rotation.transpose().matrix().as_slice().into();
+    let projector = ProjectorEntry { width, height, matrix, distortion, rotation, translation_m: pose.translation.vector.as_slice().into() };
+    yaml::write(path, &CalibrationFile { format: FORMAT, camera: entry(&calibration.camera), projector })
+}
+
+pub(super) fn check_sizes(calibration: &Calibration, camera: Size, projector: Size) -> Result<(), Problem> {
+    let sizes = [("camera", calibration.camera.size, camera), ("projector", calibration.projector.size, projector)];
+    let other = sizes.into_iter().find(|(_, calibrated, actual)| calibrated != actual);
+    other.map_or(Ok(()), |(device, calibrated, actual)| Err(Problem::OtherSize { device, calibrated, actual }))
 }
 
 fn checked(CalibrationFile { camera, projector, .. }: CalibrationFile) -> Result<Calibration, Problem> {

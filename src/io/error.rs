@@ -26,6 +26,16 @@ pub enum Problem {
     #[error("not found; a recording is a folder with this file and its frames")]
     NoRecording,
 
+    #[error(
+        "there is no rig file of this name in {}. Write one; the least, for a projector on a video output, is \
+         `{{format: 1, projector: {{kind: video}}}}` (see docs/hardware.md)",
+        .0.join(", ")
+    )]
+    NoRigFile(Vec<String>),
+
+    #[error("is not empty; name a new folder")]
+    FolderInUse,
+
     #[error("{0}")]
     Yaml(String),
 
@@ -62,8 +72,8 @@ pub enum Problem {
     )]
     UnstatedBitDepth { highest: u16, likely_bits: u32 },
 
-    #[error("is for a {device} of {calibrated}, but the recording's is {recorded}; calibrate at that size")]
-    OtherSize { device: &'static str, calibrated: Size, recorded: Size },
+    #[error("is for a {device} of {calibrated}, but this one is {actual}; calibrate at that size")]
+    OtherSize { device: &'static str, calibrated: Size, actual: Size },
 
     #[error("has no known extension; use .pcd, .ply or .png")]
     UnknownExtension,

@@ -21,10 +21,11 @@ struct Picture {
     is_stretched: bool,
 }
 
-/// Reads `paths`, which are every acquisition's frames in turn.
+/// Reads `paths`, which are every acquisition's frames in turn, and the colour image if it has a file of its own.
 pub(super) fn read(
     paths: &[PathBuf],
-    patterns: &PatternSet,
+ colour_path: Option<&PathBuf>,
+ patterns: &PatternSet,
     bit_depth: Option<u32>,
     yaml_path: &Path,
 ) -> Result<(FrameLayout, Vec<u8>), FileError> {
@@ -37,7 +38,7 @@ pub(super) fn read(
             .map_or(first.file_bits, |bits| bits.min(first.file_bits)),
         frames: patterns.frame_count(),
         acquisitions: paths.len() / patterns.frame_count(),
-        colour: first.is_coloured(),
+        colour: colour_path.is_some() || first.is_coloured(),
     };
     if layout.bytes() > MAX_BYTES {
         return Err(Problem::TooManyBytes { bytes: layout.bytes(), limit: MAX_BYTES }.at(yaml_path));
@@ -47,12 +48,16 @@ pub(super) fn read(
     let mut frames = Frames::new(layout, &mut bytes);
     let mut planes: Vec<_> = frames.planes().collect();
     let (pattern_planes, colour_planes) = planes.split_at_mut(paths.len());
-    let read_frame = |(index, (plane, path)): (usize, (&mut Plane, &PathBuf))| {
+    let read_alike = |path: &PathBuf| {
         let picture = Picture::read(path)?;
         if picture.shape() != first.shape() {
             let (found, expected) = (picture.shape(), first.shape());
             return Err(Problem::UnlikeFrames { found, expected, first: first_path.clone() }.at(path));
         }
+        Ok(picture)
+    };
+    let read_frame = |(index, (plane, path)): (usize, (&mut Plane, &PathBuf))| {
+        let picture = read_alike(path)?;
         let marks_clipping = patterns.clipping_matters(index % layout.frames);
         let highest = picture.store_grey(plane, marks_clipping.then(|| layout.clip_level()));
         if highest > layout.full_scale() {
@@ -73,23 +78,28 @@ pub(super) fn read(
     }
 
     if layout.colour {
-        let sources: Vec<_> =
-            paths.chunks(layout.frames).flat_map(|it| &it[patterns.colour_frames()]).collect();
-        store_mean_colour(&sources, layout.size, colour_planes)?;
+        let evenly_lit = || paths.chunks(layout.frames).flat_map(|it| &it[patterns.colour_frames()]).collect();
+        let sources: Vec<_> = colour_path.map_or_else(evenly_lit, |path| vec![path]);
+        store_mean_colour(sources.into_iter().map(read_alike), &layout, colour_planes)?;
     }
     Ok((layout, bytes))
 }
 
-fn store_mean_colour(paths: &[&PathBuf], size: Size, planes: &mut [Plane]) -> Result<(), FileError> {
-    let mut sums = vec![[0u32; 3]; size.pixels()];
-    for path in paths {
-        for (sum, rgb) in sums.iter_mut().zip(Picture::read(path)?.rgb()) {
+fn store_mean_colour(
+    pictures: impl ExactSizeIterator<Item = Result<Picture, FileError>>,
+    layout: &FrameLayout,
+    planes: &mut [Plane],
+) -> Result<(), FileError> {
+    let count = pictures.len() as u32;
+    let mut sums = vec![[0u32; 3]; layout.size.pixels()];
+    for picture in pictures {
+        for (sum, rgb) in sums.iter_mut().zip(picture?.rgb()) {
             *sum = std::array::from_fn(|channel| sum[channel] + u32::from(rgb[channel]));
         }
     }
-    let count = paths.len() as u32;
+    
     for (channel, plane) in planes.iter_mut().enumerate() {
-        plane.fill(sums.iter().map(|sum| ((sum[channel] + count / 2) / count) as u16));
+        plane.fill(sums.iter().map(|sum| layout.full_scale().min(((sum[channel] + count / 2) / count) as u16)));
     }
     Ok(())
 }

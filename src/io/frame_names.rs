@@ -8,6 +8,8 @@ use serde::de::value::SeqAccessDeserializer;
 use super::Problem;
 
 /// A glob, or a list of names.
+#[derive(serde::Serialize)]
+#[serde(untagged)]
 pub(super) enum FrameNames {
     Glob(String),
     List(Vec<PathBuf>),
@@ -66,7 +68,7 @@ fn summary(paths: &[PathBuf]) -> String {
     format!("{} to {}{}", name(first), name(last), gap.unwrap_or_default())
 }
 
-// Not `untagged`, whose error would not say what is expected.
+// Not derived, since that error would not say what is expected.
 impl<'de> Deserialize<'de> for FrameNames {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor;

@@ -7,10 +7,13 @@ mod frame_files;
 mod frame_names;
 mod preview;
 mod recording;
+mod recording_writer;
+mod rig_file;
 mod whole_file;
 mod yaml;
 
-pub use calibration::read_calibration;
+pub use calibration::{read_calibration, write_calibration};
 pub use cloud_file::{CloudFormat, write_cloud, write_codes};
 pub use error::{FileError, Problem};
 pub use recording::Recording;
+pub use rig_file::{CameraConfig, RigFile, Trigger};

@@ -2,37 +2,41 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::frame_names::FrameNames;
-use super::{FileError, Problem, frame_files, read_calibration, yaml};
-use crate::camera::{Camera, CameraError, Description};
+use super::{FileError, Problem, calibration, frame_files, read_calibration, yaml};
+use crate::camera::{Camera, CameraError, Description, Exposure};
 use crate::frames::{FrameLayout, Frames};
 use crate::pattern::{Group, PatternSet, Size};
 
-const FORMAT: u32 = 1;
-const FILE_NAME: &str = "recording.yaml";
+pub(super) const FORMAT: u32 = 1;
+pub(super) const FILE_NAME: &str = "recording.yaml";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct RecordingFile {
-    #[serde(rename = "format")]
-    _format: u32,
-    serial_number: Option<String>,
-    model: Option<String>,
-    calibration: Option<PathBuf>,
-    bit_depth: Option<u32>,
-    projector: Size,
-    patterns: Vec<Group>,
-    acquisitions: Vec<Acquisition>,
+pub(super) struct RecordingFile {
+    pub format: u32,
+    pub serial_number: Option<String>,
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<PathBuf>,
+    pub bit_depth: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub colour: Option<PathBuf>,
+    pub projector: Size,
+    pub patterns: Vec<Group>,
+    pub acquisitions: Vec<Acquisition>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct Acquisition {
-    frames: FrameNames,
-    exposure_time_us: Option<f64>,
-    gain: Option<f64>,
+pub(super) struct Acquisition {
+    pub frames: FrameNames,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exposure_time_us: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gain: Option<f64>,
 }
 
 /// A recording, read whole into memory.
@@ -73,25 +77,24 @@ impl Recording {
         }
         let calibration_path = file.calibration.map(|name| folder.join(name));
         let calibration = calibration_path.as_deref().map(read_calibration).transpose()?;
-        let (layout, frames) = frame_files::read(&frame_paths, &patterns, file.bit_depth, &yaml_path)?;
+        let colour_path = file.colour.map(|name| folder.join(name));
+ let (layout, frames) = frame_files::read(&frame_paths, colour_path.as_ref(), &patterns, file.bit_depth, &yaml_path)?;
 
         if let Some((calibration, path)) = calibration.as_ref().zip(calibration_path) {
-            for (device, calibrated, recorded) in [
-                ("camera", calibration.camera.size, layout.size),
-                ("projector", calibration.projector.size, file.projector),
-            ] {
-                if calibrated != recorded {
-                    return Err(Problem::OtherSize { device, calibrated, recorded }.at(&path));
-                }
-            }
+            calibration::check_sizes(calibration, layout.size, file.projector).map_err(|problem| problem.at(&path))?;
         }
+        let exposure = |it: &Acquisition| {
+            let time = std::time::Duration::try_from_secs_f64(it.exposure_time_us? / 1e6).ok()?;
+            Some(Exposure { time, gain: it.gain.unwrap_or(1.0) })
+        };
         let description = Description {
             serial_number: file.serial_number.unwrap_or_default(),
             model: file.model.unwrap_or_else(|| "Recording".into()),
             layout,
             patterns,
-            calibration,
-        };
+ calibration,
+ exposures: file.acquisitions.iter().map(exposure).collect::<Option<_>>().unwrap_or_default(),
+ };
         Ok(Self { description, frames })
     }
 }
@@ -101,11 +104,7 @@ impl RecordingFile {
         if let Some(bits) = self.bit_depth.filter(|bits| !(1..=16).contains(bits)) {
             return Err(Problem::value("bit_depth", bits, "it must be 1 to 16"));
         }
-        let count = self.acquisitions.len();
-        if !(1..=FrameLayout::MAX_ACQUISITIONS).contains(&count) {
-            let rule = format!("it must have 1 to {} entries", FrameLayout::MAX_ACQUISITIONS);
-            return Err(Problem::value("acquisitions", format_args!("a list of {count}"), rule));
-        }
+        check_acquisition_count(self.acquisitions.len())?;
         for Acquisition { exposure_time_us, gain, .. } in &self.acquisitions {
             for (key, value) in [("exposure_time_us", exposure_time_us), ("gain", gain)] {
                 if let Some(value) = value.filter(|value| !(value.is_finite() && *value > 0.0)) {
@@ -119,4 +118,12 @@ impl RecordingFile {
         }
         Ok(())
     }
+}
+
+pub(super) fn check_acquisition_count(count: usize) -> Result<(), Problem> {
+    if (1..=FrameLayout::MAX_ACQUISITIONS).contains(&count) {
+        return Ok(());
+    }
+    let rule = format!("it must have 1 to {} entries", FrameLayout::MAX_ACQUISITIONS);
+    Err(Problem::value("acquisitions", format_args!("a list of {count}"), rule))
 }

@@ -1,4 +1,4 @@
-//! Reads a YAML file that carries a `format` number.
+//! YAML files, each of which carries a `format` number.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{FileError, Problem};
+use super::{FileError, Problem, whole_file};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -40,4 +40,8 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     serde_saphyr::from_reader_with_options(bytes, options).map_err(|error| {
         Problem::Yaml(error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter))
     })
+}
+
+pub(super) fn write(path: &Path, value: &impl serde::Serialize) -> Result<(), FileError> {
+    whole_file::write(path, |out| out.write_all(serde_saphyr::to_string(value).map_err(std::io::Error::other)?.as_bytes()))
 }

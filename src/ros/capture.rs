@@ -10,7 +10,7 @@ use super::msg::std_msgs::Header;
 use super::parameters::Parameters;
 use super::server::{Delivery, Packet, Server, Topic};
 use crate::geometry::Lens;
-use crate::{Cloud, Error, Output, Scanner};
+use crate::{Cloud, Error, Output, Scanner, Timings};
 
 /// How long a call's reply waits for subscribers that have kept up so far.
 const PACING_LIMIT: Duration = Duration::from_millis(250);
@@ -42,7 +42,7 @@ pub(super) struct Publisher {
 impl Publisher {
     pub fn advertise(server: &Server, parameters: &Parameters) -> Result<Self, NodeError> {
         let frame_id = parameters.text("~frame_id")?.unwrap_or_else(|| "slcam_optical_frame".into());
-        let stall_limit = parameters.seconds("~subscriber_timeout_s")?.unwrap_or(Delivery::STALL_LIMIT);
+        let stall_limit = parameters.seconds("~subscriber_timeout_s")?.filter(|it| !it.is_zero()).unwrap_or(Delivery::STALL_LIMIT);
         let mut topics = Vec::new();
         for (name, content, latch) in TOPICS {
             let latched = parameters.flag(&format!("~use_latched_publisher_for_{latch}"))?.unwrap_or(false);
@@ -58,7 +58,7 @@ impl Publisher {
     }
 
     /// Captures what the subscribers want, and publishes all of it or nothing.
-    pub fn capture(&mut self, scanner: &mut Scanner) -> Result<(), Error> {
+    pub fn capture(&mut self, scanner: &mut Scanner) -> Result<Timings, Error> {
         let wanted: Vec<_> = self.topics.iter().filter(|(topic, _)| topic.is_wanted()).collect();
         let outputs: Vec<_> = wanted.iter().filter_map(|(_, content)| content.output()).collect();
         let cloud = loop {
@@ -80,7 +80,7 @@ impl Publisher {
         // in a loop from outrunning a subscriber that reads as fast as it can.
         let deadline = Instant::now() + PACING_LIMIT;
         wanted.iter().for_each(|(topic, _)| topic.wait_for_room(deadline));
-        Ok(())
+ Ok(cloud.timings)
     }
 
     /// Frees a buffer that a subscriber has been in the middle of for longer than any other.

@@ -10,9 +10,6 @@ pub(super) enum NodeError {
     #[error("the parameter {name} is {value}; it must be {rule}")]
     Parameter { name: String, value: String, rule: &'static str },
 
-    #[error("no camera was named; set ~file_camera_path to a recording, or ~simulator to true")]
-    NoSource,
-
     #[error("ROS_MASTER_URI is {0:?}; it must look like http://localhost:11311")]
     MasterUri(String),
 
@@ -28,7 +25,7 @@ impl NodeError {
         match self {
             Self::Scanner(error) => error.exit_code(),
             Self::Name { .. } | Self::Parameter { .. } => 2,
-            Self::NoSource => 4,
+            
             Self::MasterUri(_) | Self::System { .. } | Self::Panic => 5,
         }
     }

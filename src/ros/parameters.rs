@@ -34,7 +34,8 @@ impl Parameters {
     pub fn with_master(self, master: &Master) -> Self {
         for (name, text) in self.arguments.clone() {
             until_answered(master, move |master| match typed(&text) {
-                Value::Bool(value) => master.set_param(&name, &value),
+ _ if name.ends_with("/serial_number") => master.set_param(&name, &text),
+ Value::Bool(value) => master.set_param(&name, &value),
                 Value::Number(number) => match text.parse::<i32>() {
                     Ok(value) => master.set_param(&name, &value),
                     Err(_) => master.set_param(&name, &number.as_f64().unwrap_or_default()),
@@ -60,9 +61,16 @@ impl Parameters {
     }
 
     pub fn seconds(&self, name: &str) -> Result<Option<Duration>, NodeError> {
-        self.get(name, "a positive number of seconds", |value| {
-            Duration::try_from_secs_f64(value.as_f64()?).ok().filter(|it| !it.is_zero())
-        })
+        self.get(name, "a number of seconds", |value| Duration::try_from_secs_f64(value.as_f64()?).ok())
+    }
+
+    /// Unlike other text, it is refused if it has become a number, which may have cost it its zeros.
+    pub fn serial_number(&self) -> Result<Option<String>, NodeError> {
+        const NAME: &str = "~serial_number";
+        if let Some(text) = self.arguments.get(&self.identity.resolve(NAME)) {
+            return Ok(Some(text.clone()));
+        }
+        self.get(NAME, "text: give the parameter type=\"str\", or put a `:` before it", |value| value.as_str().map(Into::into))
     }
 
     /// A relative path starts at `~working_directory`. An empty one counts as unset.

@@ -41,7 +41,7 @@ fn errors_px(
         model: String::new(),
         layout,
         patterns,
-        calibration: None,
+        calibration: None, exposures: Vec::new(),
     };
     let cloud =
         open_raw(Replay::from(Recording { description, frames }), None).capture(&[Output::Codes]).unwrap();

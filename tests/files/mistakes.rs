@@ -28,7 +28,7 @@ fn mistakes_in_the_recording_are_named() {
         ("bits: 7", "bits: 6", "cannot tell the projector's 1280 columns apart"),
         ("steps: 6", "steps: 7", "has 15 frames, but the patterns need 16"),
         ("width: 1280", "width: 0", "0x800"),
-        ("height: 800", "height: 720", "projector of 1280x800, but the recording's is 1280x720"),
+        ("height: 800", "height: 720", "projector of 1280x800, but this one is 1280x720"),
         ("format: 1", "format: 1\nbit_depth: 17", "`bit_depth` is 17"),
         ("format: 1", "format: 1\nbit_depth: 6", "holds the value"),
         ("\"frame_*.png\"", "\"shot_*.png\"", "matches no image"),
@@ -46,7 +46,7 @@ fn mistakes_in_the_calibration_are_named() {
     for (from, to, words) in [
         ("format: 1", "format: 3", "has format 3"),
         ("translation_m", "translation", "translation"),
-        ("width: 161", "width: 160", "camera of 160x101, but the recording's is 161x101"),
+        ("width: 161", "width: 160", "camera of 160x101, but this one is 161x101"),
         ("matrix: [", "matrix: [-", "`camera.matrix`"),
         ("distortion: [", "distortion: [0, ", "must be 5 finite numbers"),
         ("distortion: [-0.12", "distortion: [.nan", "`camera.distortion`"),

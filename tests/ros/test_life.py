@@ -94,7 +94,6 @@ def test_a_second_node_of_the_same_name_takes_over(graph, replay):
         (["_simulator:=maybe"], 2, "simulator is \"maybe\""),
         (["__name:=3d"], 2, "no ROS name"),
         (["__master:=localhost"], 5, "ROS_MASTER_URI"),
-        ([], 4, "~file_camera_path"),
     ],
 )
 def test_a_bad_start_names_its_cause_and_leaves_nothing_behind(graph, client, arguments, code, words):

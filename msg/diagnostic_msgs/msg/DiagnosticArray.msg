@@ -1,0 +1,2 @@
+Header header
+DiagnosticStatus[] status

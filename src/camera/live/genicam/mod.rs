@@ -1,0 +1,107 @@
+//! A GenICam camera, through Aravis.
+
+mod discovery;
+mod features;
+mod format;
+mod stream;
+
+use std::time::{Duration, Instant};
+
+use aravis::glib::prelude::CastNone;
+use aravis::prelude::*;
+
+pub(super) use self::discovery::{ask_link_mbit_s, discover};
+use self::features::Features;
+pub(super) use self::format::PixelFormat;
+pub(super) use self::stream::{Arrival, Stream};
+use super::CameraListing;
+use crate::camera::CameraError;
+use crate::io::{CameraConfig, Trigger};
+use crate::pattern::Size;
+
+/// A GigE camera stays with a program that has died until its heartbeat, 3 s by default, runs out.
+const BUSY_LIMIT: Duration = Duration::from_secs(5);
+
+/// A camera that is set up to take one frame for each trigger.
+pub(super) struct Sensor {
+    features: Features,
+    pub size: Size,
+    pub format: PixelFormat,
+    pub link_mbit_s: Option<u32>,
+    payload_bytes: usize,
+}
+
+impl Sensor {
+    pub fn open(listing: &CameraListing, config: &CameraConfig) -> Result<Self, CameraError> {
+        let features = take_control(listing)?;
+        features.set_up_link();
+        features.silence_triggers()?;
+        let format = features.set_format(config.pixel_format.as_deref())?;
+        features.go_manual();
+        features.set_trigger(&config.trigger)?;
+        features.set_all(&config.features)?;
+
+        let (_, _, width, height) = features.camera.region().map_err(features.failed("read the image size"))?;
+        let size = Size::new(width as u32, height as u32);
+        let payload_bytes = features.camera.payload().map_err(features.failed("read PayloadSize"))? as usize;
+        let image_bytes = size.pixels() * format.bit_depth.div_ceil(8) as usize;
+        if !size.is_supported() || !(image_bytes..2 * image_bytes + (1 << 20)).contains(&payload_bytes) {
+            return Err(features.fault("use its frames", format!("it gives {payload_bytes} bytes for an image of {size}")));
+        }
+        let link_mbit_s = listing.link_mbit_s.or_else(|| features.link_mbit_s());
+        Ok(Self { features, size, format, link_mbit_s, payload_bytes })
+    }
+
+    /// Returns the exposure that the camera made of it.
+    pub fn set_exposure(&self, exposure: Duration, gain: f64, config: &CameraConfig) -> Result<Duration, CameraError> {
+        // A gain that the rig file sets in the camera's own units stands.
+        if !config.features.iter().any(|(name, _)| name == "Gain" || name == "GainRaw") {
+            self.features.set_gain(gain)?;
+        }
+        self.features.set_exposure(exposure)
+    }
+
+    /// The time that one frame takes to leave the camera, with room to spare.
+    pub fn readout(&self) -> Duration {
+        /// Protocol overhead, and sensors that are slower than their link.
+        const USABLE_SHARE: f64 = 0.6;
+        const GIGABIT: u32 = 1000;
+        let bits_per_s = f64::from(self.link_mbit_s.unwrap_or(GIGABIT).max(1)) * 1e6 * USABLE_SHARE;
+        let transfer = Duration::from_secs_f64(8.0 * self.payload_bytes as f64 / bits_per_s);
+        transfer.max(self.features.shortest_frame()) + Duration::from_millis(1)
+    }
+
+    pub fn trigger(&self, trigger: &Trigger) -> Result<(), CameraError> {
+        match trigger {
+            Trigger::Software => self.features.camera.software_trigger().map_err(self.features.failed("trigger")),
+            Trigger::Line(_) => Ok(()),
+        }
+    }
+
+    /// Whether it answers, and still has the settings that a loss of power would clear.
+    pub fn is_ready(&self) -> bool {
+        self.features.is_triggered()
+    }
+}
+
+fn take_control(listing: &CameraListing) -> Result<Features, CameraError> {
+    let start = Instant::now();
+    loop {
+        let features = discovery::open(listing)?;
+        let gige = features.camera.device().and_downcast::<aravis::GvDevice>();
+        if gige.is_none_or(|device| device.is_controller()) {
+            return Ok(features);
+        }
+        if start.elapsed() > BUSY_LIMIT {
+            return Err(CameraError::Busy { serial_number: listing.serial().into() });
+        }
+        std::thread::sleep(Duration::from_millis(250));
+    }
+}
+
+impl Drop for Sensor {
+    /// Other programs expect a camera to run freely.
+    fn drop(&mut self) {
+        let _ = self.features.camera.set_string("TriggerMode", "Off");
+    }
+}

@@ -1,0 +1,44 @@
+use std::path::PathBuf;
+
+use slcam::Error;
+use slcam::camera::CameraError;
+use slcam::io::{self, RigFile};
+use slcam::pattern::Size;
+use slcam::projector::{self, ProjectorConfig};
+
+use super::screen::show;
+
+/// Writes a rig's patterns as images: for a DLPC350, the 24-bit ones that TI's loader takes
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The rig file
+    rig: PathBuf,
+    /// The folder to write to
+    #[arg(short, long, value_name = "FOLDER", default_value = "patterns")]
+    output: PathBuf,
+    /// The projector's size, such as 1920x1080 [default: the calibration's, else the projector is asked]
+    #[arg(long, value_parser = size)]
+    size: Option<Size>,
+}
+
+fn size(text: &str) -> Result<Size, &'static str> {
+    let size = text.split_once('x').and_then(|(width, height)| Some(Size::new(width.parse().ok()?, height.parse().ok()?)));
+    size.filter(|size| size.is_supported()).ok_or("a size looks like 1920x1080")
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    let rig = RigFile::read(&arguments.rig)?;
+    let size = match (&rig.projector, arguments.size.or(rig.calibrated_projector())) {
+        (ProjectorConfig::Dlpc350 { .. }, _) => projector::DLPC350_SIZE,
+        (_, Some(size)) => size,
+        (config, None) => config.open().map_err(CameraError::from)?.size(),
+    };
+    let patterns = rig.patterns(size, || projector::default_patterns(&rig.projector, size))?;
+    let paths = match rig.projector {
+        ProjectorConfig::Dlpc350 { .. } => io::write_dlpc350_images(&arguments.output, &patterns),
+        ProjectorConfig::Video { gamma, .. } => io::write_pattern_images(&arguments.output, &patterns, gamma),
+        _ => io::write_pattern_images(&arguments.output, &patterns, 1.0),
+    }?;
+    paths.iter().for_each(|path| show(format_args!("wrote {}", path.display())));
+    Ok(())
+}

@@ -1,0 +1,52 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use slcam::Error;
+use slcam::camera::CameraError;
+use slcam::camera::live::{self, LiveOptions};
+use slcam::io::Recording;
+
+use super::screen::show;
+
+/// Saves one capture of a real rig as a recording; it needs neither a calibration nor OpenCL
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folder to make
+    folder: PathBuf,
+    /// The camera's serial number [default: the only camera]
+    #[arg(long, visible_alias = "serial", value_name = "TEXT")]
+    serial_number: Option<String>,
+    /// The rig file [default: the one named after the serial number]
+    #[arg(long, value_name = "FILE")]
+    rig: Option<PathBuf>,
+    /// How long to wait for an absent camera
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+    wait_for_camera_s: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Error> {
+    Recording::check_destination(&arguments.folder)?;
+    let mut options = LiveOptions::default();
+    (options.serial_number, options.rig_file, options.wait) = (arguments.serial_number, arguments.rig, arguments.wait_for_camera_s);
+    // A signal must not end the process with the light on.
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, Arc::clone(&options.cancel)).expect("these signals can be handled");
+    }
+    let recording = match live::open(&options).and_then(|mut camera| Ok(Recording::acquire(camera.as_mut())?)) {
+        Err(Error::Camera(CameraError::Cancelled)) => {
+            show("stopped; nothing was saved");
+            return Ok(());
+        }
+        result => result?,
+    };
+    recording.write(&arguments.folder)?;
+    let layout = recording.description.layout;
+    show(format_args!("wrote {} frames of {} to {}", layout.first_colour_plane(), layout.size, arguments.folder.display()));
+    Ok(())
+}

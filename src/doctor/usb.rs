@@ -1,0 +1,99 @@
+//! Whether USB cameras and projectors can be used, and at full speed.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use super::Finding;
+use super::facts::Place;
+use crate::usb::{self, UsbDevice, UsbKind};
+
+const SUPERSPEED_MBIT_S: u32 = 5000;
+/// Room for a burst of large frames in flight. The kernel's default is 16, and 0 means no limit.
+const ENOUGH_USBFS_MB: u64 = 256;
+
+/// The state of USB, with a remedy for each problem.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UsbReport {
+    /// Cameras and projectors.
+    pub devices: Vec<UsbDevice>,
+    /// The kernel's limit on transfers in flight, if it has USB at all.
+    pub usbfs_memory_mb: Option<u64>,
+    /// What is wrong.
+    pub findings: Vec<Finding>,
+}
+
+impl UsbReport {
+    /// Looks at the buses. It disturbs no device.
+    pub fn check() -> Self {
+        let limit = std::fs::read_to_string("/sys/module/usbcore/parameters/usbfs_memory_mb");
+        let (devices, usbfs_memory_mb) = (usb::devices(), limit.ok().and_then(|text| text.trim().parse().ok()));
+        let findings = findings(&devices, usbfs_memory_mb, Place::gather().container.is_some());
+        Self { devices, usbfs_memory_mb, findings }
+    }
+}
+
+fn findings(devices: &[UsbDevice], usbfs_memory_mb: Option<u64>, in_container: bool) -> Vec<Finding> {
+    let on_host = if in_container { "On the host, " } else { "As root, " };
+    let cameras = || devices.iter().filter(|device| device.kind == UsbKind::Camera);
+    let closed = devices.iter().filter(|device| !device.accessible).map(|device| Finding {
+        id: "usb_no_permission",
+        cause: format!("The device at port {} was found, but this user may not open {}.", device.port, device.node.display()),
+        remedy: format!(
+            "{on_host}copy udev/70-slcam.rules to /etc/udev/rules.d, and plug it in again. {}",
+            if in_container {
+                "Start the container with `-v /dev/bus/usb:/dev/bus/usb --device-cgroup-rule='c 189:* rmw'`."
+            } else {
+                "The user must be in the group plugdev."
+            }
+        ),
+    });
+    let slow = cameras().filter_map(|camera| {
+        Some(Finding {
+            id: "usb_slow_link",
+            cause: format!("The camera at port {} runs at {} Mbit/s.", camera.port, camera.speed_mbit_s.filter(|&it| it < SUPERSPEED_MBIT_S)?),
+            remedy: "Use a USB 3 port and cable, with no USB 2 hub between.".into(),
+        })
+    });
+    let cramped = usbfs_memory_mb.filter(|mb| (1..ENOUGH_USBFS_MB).contains(mb) && cameras().next().is_some()).map(|mb| Finding {
+        id: "usbfs_memory_low",
+        cause: format!("usbfs_memory_mb is {mb}, too little for a burst of large frames."),
+        remedy: format!(
+            "{on_host}write 1000 to /sys/module/usbcore/parameters/usbfs_memory_mb. To keep it, boot with usbcore.usbfs_memory_mb=1000."
+        ),
+    });
+    closed.chain(slow).chain(cramped).collect()
+}
+
+impl Display for UsbReport {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "USB\n  usbfs_memory_mb: {}", self.usbfs_memory_mb.map_or("unknown".into(), |mb| mb.to_string()))?;
+        if self.devices.is_empty() {
+            write!(f, "\n  no camera or projector")?;
+        }
+        for UsbDevice { kind, port, speed_mbit_s, .. } in &self.devices {
+            write!(f, "\n  port {port}: {kind:?}{}", speed_mbit_s.map(|speed| format!(", {speed} Mbit/s")).unwrap_or_default())?;
+        }
+        self.findings.iter().try_for_each(|it| write!(f, "\n  problem: {}\n    remedy: {}", it.cause, it.remedy))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn device(kind: UsbKind, speed_mbit_s: u32, accessible: bool) -> UsbDevice {
+        let (port, node) = ("2-1".into(), "/dev/bus/usb/002/003".into());
+        let speed_mbit_s = Some(speed_mbit_s);
+        UsbDevice { kind, port, node, vendor_id: 1, product_id: 2, speed_mbit_s, accessible, serial_number: None, product: None }
+    }
+
+    #[test]
+    fn only_cameras_need_speed_and_memory() {
+        let ids = |devices: &[UsbDevice], mb| findings(devices, Some(mb), false).iter().map(|it| it.id).collect::<Vec<_>>();
+        assert!(ids(&[device(UsbKind::Dlpc900, 12, true)], 16).is_empty());
+        assert!(ids(&[device(UsbKind::Camera, 5000, true)], 0).is_empty());
+        assert_eq!(ids(&[device(UsbKind::Camera, 480, false)], 16), ["usb_no_permission", "usb_slow_link", "usbfs_memory_low"]);
+    }
+}
