@@ -32,6 +32,7 @@ pub mod pattern;
 pub mod ros;
 mod scanner;
 mod settings;
+pub mod usb;
 
 pub use cloud::{Cloud, Image, Output, Point, SharedBytes, Timings};
 pub use error::Error;

@@ -1,0 +1,130 @@
+//! Finds cameras and projectors on USB, including those that this user may not open.
+
+use std::path::{Path, PathBuf};
+
+use rusb::{Context, Device, DeviceDescriptor, Speed, UsbContext};
+use serde::Serialize;
+
+const TEXAS_INSTRUMENTS: u16 = 0x0451;
+/// Class, subclass and protocol of a USB3 Vision control interface.
+const USB3_VISION: (u8, u8, u8) = (0xef, 0x05, 0x00);
+
+/// What a USB device is to us.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UsbKind {
+    /// Any USB3 Vision camera.
+    Camera,
+    /// A projector with TI's DLPC350 controller.
+    Dlpc350,
+    /// A projector with TI's DLPC900 controller.
+    Dlpc900,
+}
+
+/// A camera or projector that is plugged in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct UsbDevice {
+    /// What it is.
+    pub kind: UsbKind,
+    /// The bus and the chain of ports, such as `1-2.3`. It survives a replug.
+    pub port: String,
+    /// The device file, such as `/dev/bus/usb/001/004`. It changes on a replug.
+    pub node: PathBuf,
+    /// The maker's number.
+    pub vendor_id: u16,
+    /// The model's number.
+    pub product_id: u16,
+    /// The speed that the link came up with, rounded down.
+    pub speed_mbit_s: Option<u32>,
+    /// Whether this process may open it.
+    pub accessible: bool,
+    /// Its serial number. All projectors of a model may report the same one.
+    pub serial_number: Option<String>,
+    /// Its own name for its model.
+    pub product: Option<String>,
+}
+
+/// Every camera and projector on USB, by port. Empty where there is no USB.
+pub fn devices() -> Vec<UsbDevice> {
+    attached().iter().map(Attached::describe).collect()
+}
+
+/// A device of ours that has not been opened.
+pub(crate) struct Attached {
+    pub kind: UsbKind,
+    pub port: String,
+    pub device: Device<Context>,
+    descriptor: DeviceDescriptor,
+}
+
+pub(crate) fn attached() -> Vec<Attached> {
+    // rusb's global context panics without USB, and misses replugs where no udev events arrive.
+    let Ok(list) = Context::new().and_then(|context| context.devices()) else {
+        return Vec::new();
+    };
+    let mut found: Vec<_> = list.iter().filter_map(Attached::recognise).collect();
+    found.sort_by(|a, b| alphanumeric_sort::compare_str(&a.port, &b.port));
+    found
+}
+
+impl Attached {
+    fn recognise(device: Device<Context>) -> Option<Self> {
+        let descriptor = device.device_descriptor().ok()?;
+        let kind = match (descriptor.vendor_id(), descriptor.product_id()) {
+            (TEXAS_INSTRUMENTS, 0x6401) => UsbKind::Dlpc350,
+            (TEXAS_INSTRUMENTS, 0xc900) => UsbKind::Dlpc900,
+            _ if is_usb3_vision(&device, &descriptor) => UsbKind::Camera,
+            _ => return None,
+        };
+        let ports: Vec<_> = device.port_numbers().unwrap_or_default().iter().map(u8::to_string).collect();
+        let port = format!("{}-{}", device.bus_number(), ports.join("."));
+        Some(Self { kind, port, device, descriptor })
+    }
+
+    pub fn node(&self) -> PathBuf {
+        format!("/dev/bus/usb/{:03}/{:03}", self.device.bus_number(), self.device.address()).into()
+    }
+
+    fn describe(&self) -> UsbDevice {
+        let handle = self.device.open().ok();
+        // The kernel's copy needs no permission, and does not disturb a device that is in use.
+        let text = |attribute: &str, index: Option<u8>| {
+            std::fs::read_to_string(Path::new("/sys/bus/usb/devices").join(&self.port).join(attribute))
+                .ok()
+                .or_else(|| handle.as_ref()?.read_string_descriptor_ascii(index?).ok())
+                .map(|text| text.trim().to_owned())
+                .filter(|text| !text.is_empty())
+        };
+        UsbDevice {
+            kind: self.kind,
+            port: self.port.clone(),
+            node: self.node(),
+            vendor_id: self.descriptor.vendor_id(),
+            product_id: self.descriptor.product_id(),
+            speed_mbit_s: speed_mbit_s(self.device.speed()),
+            accessible: handle.is_some(),
+            serial_number: text("serial", self.descriptor.serial_number_string_index()),
+            product: text("product", self.descriptor.product_string_index()),
+        }
+    }
+}
+
+fn is_usb3_vision(device: &Device<Context>, descriptor: &DeviceDescriptor) -> bool {
+    (0..descriptor.num_configurations()).filter_map(|index| device.config_descriptor(index).ok()).any(
+        |config| {
+            let mut settings = config.interfaces().flat_map(|interface| interface.descriptors());
+            settings.any(|it| (it.class_code(), it.sub_class_code(), it.protocol_code()) == USB3_VISION)
+        },
+    )
+}
+
+fn speed_mbit_s(speed: Speed) -> Option<u32> {
+    match speed {
+        Speed::Low => Some(1),
+        Speed::Full => Some(12),
+        Speed::High => Some(480),
+        Speed::Super => Some(5000),
+        Speed::SuperPlus => Some(10_000),
+        _ => None,
+    }
+}
