@@ -29,6 +29,7 @@ pub mod frames;
 pub mod geometry;
 pub mod io;
 pub mod pattern;
+pub mod projector;
 pub mod ros;
 mod scanner;
 mod settings;

@@ -1,0 +1,160 @@
+//! Which projector a rig has, and how to pick it among those present.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::dlp::{self, Dlpc350, Dlpc900};
+use super::video::Video;
+use super::{Projector, ProjectorError};
+use crate::usb::UsbKind;
+
+/// A rig file's `projector`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+pub enum ProjectorConfig {
+    /// TI's DLPC900, to which patterns are uploaded.
+    Dlpc900 {
+        /// Where it is plugged in, such as `1-2.3`; needed only among several.
+        usb_port: Option<String>,
+    },
+    /// TI's DLPC350, which shows patterns from its flash.
+    Dlpc350 {
+        /// Where it is plugged in, such as `1-2.3`; needed only among several.
+        usb_port: Option<String>,
+        /// The place in flash of the first of our images.
+        #[serde(default)]
+        first_image: u8,
+    },
+    /// Any projector on a video output of an X server.
+    Video {
+        /// The X display, by default that of `DISPLAY`.
+        display: Option<String>,
+        /// The output's RandR name, such as `HDMI-1`; needed only among several.
+        output: Option<String>,
+        /// How long a new picture takes to reach the scene.
+        #[serde(default = "default_settle_ms")]
+        settle_ms: f64,
+        /// The exponent by which the projector turns levels into light.
+        #[serde(default = "default_gamma")]
+        gamma: f64,
+    },
+}
+
+fn default_settle_ms() -> f64 {
+    100.0
+}
+
+fn default_gamma() -> f64 {
+    2.2
+}
+
+impl ProjectorConfig {
+    /// Checks the values, with no device. The error names the key.
+    pub fn check(&self) -> Result<(), String> {
+        match self {
+            Self::Dlpc900 { usb_port } | Self::Dlpc350 { usb_port, .. } => match usb_port {
+                Some(port) if !is_usb_port(port) => Err(format!(
+                    "`usb_port` is {port:?}; it must be like \"1-2.3\", as `slcam list` shows it"
+                )),
+                _ => Ok(()),
+            },
+            Self::Video { settle_ms, .. } if !(0.0..=10_000.0).contains(settle_ms) => {
+                Err(format!("`settle_ms` is {settle_ms}; it must be 0 to 10000"))
+            }
+            Self::Video { gamma, .. } => {
+                check_gamma(*gamma).map_err(|rule| format!("`gamma` is {gamma}; {rule}"))
+            }
+        }
+    }
+
+    /// Finds the projector, takes it over and makes it dark.
+    pub fn open(&self) -> Result<Box<dyn Projector>, ProjectorError> {
+        self.check().map_err(ProjectorError::Config)?;
+        Ok(match self {
+            Self::Dlpc900 { usb_port } => {
+                Box::new(Dlpc900::open(dlp::connect(UsbKind::Dlpc900, "DLPC900", usb_port.as_deref())?)?)
+            }
+            Self::Dlpc350 { usb_port, first_image } => {
+                let link = dlp::connect(UsbKind::Dlpc350, "DLPC350", usb_port.as_deref())?;
+                Box::new(Dlpc350::open(link, *first_image)?)
+            }
+            Self::Video { display, output, settle_ms, gamma } => {
+                let settle = Duration::from_secs_f64(settle_ms / 1e3);
+                Box::new(Video::open(display.as_deref(), output.as_deref(), settle, *gamma)?)
+            }
+        })
+    }
+}
+
+/// The rule that `gamma` breaks, if any.
+pub(crate) fn check_gamma(gamma: f64) -> Result<(), &'static str> {
+    if (0.2..=5.0).contains(&gamma) { Ok(()) } else { Err("it must be 0.2 to 5") }
+}
+
+fn is_usb_port(text: &str) -> bool {
+    text.split_once('-')
+        .is_some_and(|(bus, ports)| ports.split('.').chain([bus]).all(|it| it.parse::<u8>().is_ok()))
+}
+
+/// The device at the wanted place or, with no wish, the only one. `key` is the setting that chooses.
+pub(super) fn choose<T>(
+    mut present: Vec<T>,
+    place_of: impl Fn(&T) -> &String,
+    what: &str,
+    key: &'static str,
+    wish: Option<&str>,
+) -> Result<T, ProjectorError> {
+    let found: Vec<_> = present.iter().map(|it| place_of(it).clone()).collect();
+    present.retain(|it| wish.is_none_or(|place| place == place_of(it)));
+    let wanted = wish.map_or_else(|| what.to_owned(), |place| format!("{what} with `{key}: {place}`"));
+    match present.pop() {
+        None => Err(ProjectorError::NotFound { wanted, found }),
+        Some(_) if !present.is_empty() => Err(ProjectorError::Ambiguous { wanted, key, found }),
+        Some(only) => Ok(only),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(yaml: &str) -> Result<ProjectorConfig, String> {
+        let config: ProjectorConfig = serde_saphyr::from_str(yaml).map_err(|error| error.to_string())?;
+        config.check().map(|()| config)
+    }
+
+    #[test]
+    fn absent_keys_take_their_defaults() {
+        let video = ProjectorConfig::Video { display: None, output: None, settle_ms: 100.0, gamma: 2.2 };
+        assert_eq!(read("kind: video"), Ok(video));
+        let dlp = ProjectorConfig::Dlpc350 { usb_port: Some("1-2.3".into()), first_image: 0 };
+        assert_eq!(read("{kind: dlpc350, usb_port: 1-2.3}"), Ok(dlp));
+    }
+
+    #[test]
+    fn errors_name_the_key() {
+        for (yaml, key) in [
+            ("{kind: video, gamma: 0}", "`gamma` is 0"),
+            ("{kind: video, settle_ms: -1}", "`settle_ms` is -1"),
+            ("{kind: dlpc900, usb_port: /dev/hidraw0}", "`usb_port` is"),
+            ("{kind: dlpc900, first_image: 1}", "unknown field `first_image`"),
+        ] {
+            let error = read(yaml).unwrap_err();
+            assert!(error.contains(key), "{error}");
+        }
+    }
+
+    #[test]
+    fn only_a_wish_chooses_among_several() {
+        let pick = |ports: &[&str], wish| {
+            let ports = ports.iter().map(|it| it.to_string()).collect();
+            choose(ports, |it: &String| it, "DLPC900", "usb_port", wish).map_err(|error| error.to_string())
+        };
+        assert_eq!(pick(&["1-2"], None).unwrap(), "1-2");
+        assert_eq!(pick(&["1-2", "1-2.1"], Some("1-2")).unwrap(), "1-2");
+        assert!(pick(&["1-2", "1-3"], None).unwrap_err().ends_with("`usb_port` to one of: 1-2, 1-3"));
+        assert!(pick(&["1-2"], Some("1-3")).unwrap_err().contains("`usb_port: 1-3` (there is: 1-2)"));
+        assert!(pick(&[], None).unwrap_err().starts_with("found no DLPC900;"));
+    }
+}

@@ -1,0 +1,38 @@
+//! The numbers of the commands that we send, from TI's programmer's guides DLPU010 and DLPU018.
+
+pub const STANDBY: u16 = 0x0200;
+pub const LED_CONTROL: u16 = 0x1a07;
+pub const HARDWARE_STATUS: u16 = 0x1a0a;
+pub const MAIN_STATUS: u16 = 0x1a0c;
+pub const DISPLAY_MODE: u16 = 0x1a1b;
+pub const TRIGGER_OUT_1: u16 = 0x1a1d;
+pub const RUN: u16 = 0x1a24;
+pub const TABLE_SHAPE: u16 = 0x1a31;
+pub const TABLE_DATA: u16 = 0x1a34;
+
+/// Payloads of [`RUN`].
+pub const STOP: u8 = 0;
+pub const START: u8 = 2;
+/// The payload of [`LED_CONTROL`] that forces no LED on.
+pub const LEDS_FOLLOW_SEQUENCE: u8 = 0x08;
+/// Red, green and blue, in a table entry.
+pub const WHITE_LEDS: u8 = 7;
+
+pub mod dlpc350 {
+    pub const VALIDATE: u16 = 0x1a1a;
+    pub const PATTERN_SOURCE: u16 = 0x1a22;
+    pub const TRIGGER_MODE: u16 = 0x1a23;
+    pub const EXPOSURE_AND_PERIOD: u16 = 0x1a29;
+    pub const MAILBOX_OFFSET: u16 = 0x1a32;
+    pub const MAILBOX: u16 = 0x1a33;
+    pub const FLASH_IMAGE_COUNT: u16 = 0x1a42;
+}
+
+pub mod dlpc900 {
+    pub const LAST_RESULT: u16 = 0x0100;
+    pub const MIRROR_MODEL: u16 = 0x0206;
+    pub const PARK: u16 = 0x0609;
+    /// For the first controller, and for the second.
+    pub const IMAGE_BEGIN: [u16; 2] = [0x1a2a, 0x1a2c];
+    pub const IMAGE_DATA: [u16; 2] = [0x1a2b, 0x1a2d];
+}

@@ -1,0 +1,129 @@
+//! TI's DLPC350 and DLPC900 controllers, and what they share.
+//!
+//! Nothing here writes flash or sets LED current: a mistake in either can ruin a projector.
+
+mod command;
+mod dlpc350;
+mod dlpc900;
+mod link;
+#[cfg(test)]
+mod tests;
+mod usb_transport;
+
+pub use dlpc350::DLPC350_SIZE;
+pub(super) use dlpc350::Dlpc350;
+pub(crate) use dlpc350::{DLPC350_MIRRORS, dlpc350_position};
+pub(super) use dlpc900::Dlpc900;
+pub(super) use usb_transport::connect;
+
+use std::time::{Duration, Instant};
+
+use super::{ProjectorError, Timing};
+use link::Link;
+
+/// How long a controller may take to change its mode, or to validate a sequence.
+const PATIENCE: Duration = Duration::from_secs(3);
+const WAKING_TIME: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+/// A frame's timing as the controllers take it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Pace {
+    exposure_us: u32,
+    dark_us: u32,
+}
+
+impl Pace {
+    /// Both controllers can time this much, and a DLPC900 no more.
+    const MAX_US: u32 = (1 << 24) - 1;
+
+    /// The fastest pace that is no faster than `wanted` or `least`.
+    fn fit(link: &Link, wanted: Timing, least: Self) -> Result<Self, ProjectorError> {
+        let whole_us = |wanted: Duration| {
+            u32::try_from(wanted.as_nanos().div_ceil(1000)).ok().filter(|&us| us <= Self::MAX_US).ok_or_else(
+                || ProjectorError::TooSlow {
+                    name: link.name(),
+                    wanted,
+                    limit: Duration::from_micros(Self::MAX_US.into()),
+                },
+            )
+        };
+        let exposure_us = whole_us(wanted.exposure)?.max(least.exposure_us);
+        let dark_us = whole_us(wanted.period)?.saturating_sub(exposure_us).max(least.dark_us);
+        Ok(Self { exposure_us, dark_us })
+    }
+
+    fn period_us(self) -> u32 {
+        self.exposure_us + self.dark_us
+    }
+
+    fn timing(self) -> Timing {
+        let [exposure, period] =
+            [self.exposure_us, self.period_us()].map(|us| Duration::from_micros(us.into()));
+        Timing { exposure, period }
+    }
+}
+
+fn check_count(link: &Link, what: &'static str, needed: usize, limit: usize) -> Result<(), ProjectorError> {
+    if needed <= limit {
+        Ok(())
+    } else {
+        Err(ProjectorError::TooMany { name: link.name(), what, needed, limit })
+    }
+}
+
+/// Reads a status byte until `is_done` accepts it.
+fn wait_for(
+    link: &mut Link,
+    command: u16,
+    task: &str,
+    is_done: impl Fn(u8) -> bool,
+) -> Result<u8, ProjectorError> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match link.read_byte(command)? {
+            status if is_done(status) => return Ok(status),
+            _ if Instant::now() > deadline => {
+                return Err(link.fault(format!("it did not {task} in {PATIENCE:?}")));
+            }
+            _ => std::thread::sleep(POLL_INTERVAL),
+        }
+    }
+}
+
+/// Stops whatever a controller was left doing, and puts it in a pattern mode, where it is dark.
+fn take_over(link: &mut Link, pattern_mode: u8) -> Result<(), ProjectorError> {
+    // In standby it would ignore sequences.
+    if link.read_byte(command::STANDBY)? & 1 == 1 {
+        link.write(command::STANDBY, &[0])?;
+        std::thread::sleep(WAKING_TIME);
+    }
+    match link.write(command::RUN, &[command::STOP]) {
+        // In video mode there is no sequence to stop.
+        Ok(()) | Err(ProjectorError::Refused { .. }) => {}
+        Err(error) => return Err(error),
+    }
+    link.write(command::DISPLAY_MODE, &[pattern_mode])?;
+    wait_for(link, command::DISPLAY_MODE, "enter pattern mode", |mode| mode == pattern_mode)?;
+    // Another program may have left the LEDs forced on.
+    link.write(command::LED_CONTROL, &[command::LEDS_FOLLOW_SEQUENCE])
+}
+
+/// Fails if the hardware status has one of the `faults`, each a bit and its meaning.
+fn check_hardware(link: &mut Link, faults: &[(u8, &str)]) -> Result<(), ProjectorError> {
+    let status = link.read_byte(command::HARDWARE_STATUS)?;
+    faults
+        .iter()
+        .find(|(bit, _)| status >> bit & 1 == 1)
+        .map_or(Ok(()), |(_, reason)| Err(link.fault(reason)))
+}
+
+const MIRROR_FAULT: (u8, &str) = (2, "it cannot reset its mirrors");
+const SEQUENCE_FAULT: (u8, &str) = (7, "its sequencer reports an error");
+
+/// For `Drop`, which has nobody to tell.
+fn warn_if_lit(outcome: Result<(), ProjectorError>) {
+    if let Some(error) = outcome.err().filter(|it| !matches!(it, ProjectorError::Disconnected { .. })) {
+        log::warn!("the light may still be on: {error}");
+    }
+}

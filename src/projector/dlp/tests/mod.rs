@@ -1,0 +1,23 @@
+//! The drivers against a scripted controller, and against other drivers' bytes.
+
+mod compression;
+mod dlpc350;
+mod dlpc900;
+mod expand;
+mod fake;
+mod golden;
+mod link;
+
+use std::time::Duration;
+
+use crate::pattern::{Axis, Group, PatternSet, Phase, Size};
+use crate::projector::Timing;
+
+fn timing_us(exposure: u64, period: u64) -> Timing {
+    Timing { exposure: Duration::from_micros(exposure), period: Duration::from_micros(period) }
+}
+
+/// `steps` frames of 8 bits.
+fn fringes(size: Size, steps: u32) -> PatternSet {
+    PatternSet::new(size, vec![Group::Phase(Phase::new(Axis::Columns, size.width.into(), steps))]).unwrap()
+}
