@@ -1,0 +1,139 @@
+//! The video projector on a private Xvfb, whose screen is read back.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use slcam::pattern::{Axis, Group, PatternSet, Phase, Size};
+use slcam::projector::{Projector, ProjectorConfig, ProjectorError, Timing, default_patterns};
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+
+const SIZE: Size = Size::new(320, 200);
+const TIMING: Timing = Timing { exposure: Duration::from_millis(30), period: Duration::from_millis(1) };
+
+/// A server with a white desktop.
+struct Xvfb {
+    process: Child,
+    display: String,
+}
+
+impl Xvfb {
+    fn start(depth: u32) -> Self {
+        let mut process = Command::new("Xvfb")
+            .args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-wr", "-screen", "0"])
+            .arg(format!("{SIZE}x{depth}"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("Xvfb must be installed");
+        let number = BufReader::new(process.stdout.take().unwrap()).lines().next();
+        Self { process, display: format!(":{}", number.expect("Xvfb did not start").unwrap()) }
+    }
+
+    fn config(&self, output: Option<&str>, settle_ms: f64) -> ProjectorConfig {
+        let (display, output) = (Some(self.display.clone()), output.map(str::to_owned));
+        ProjectorConfig::Video { display, output, settle_ms, gamma: 2.2 }
+    }
+
+    /// The screen's levels, which must be grey.
+    fn levels(&self) -> Vec<u8> {
+        let (connection, number) = x11rb::connect(Some(&self.display)).unwrap();
+        let root = connection.setup().roots[number].root;
+        let request = connection.get_image(
+            ImageFormat::Z_PIXMAP,
+            root,
+            0,
+            0,
+            SIZE.width as u16,
+            SIZE.height as u16,
+            !0,
+        );
+        let bytes = request.unwrap().reply().unwrap().data;
+        assert_eq!(bytes.len(), 4 * SIZE.pixels());
+        assert!(bytes.chunks(4).all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]));
+        bytes.into_iter().step_by(4).collect()
+    }
+
+    fn is_all(&self, level: u8) -> bool {
+        self.levels().iter().all(|&it| it == level)
+    }
+}
+
+impl Drop for Xvfb {
+    fn drop(&mut self) {
+        // Unlike `Child::kill`, this lets it remove its socket.
+        let _ = Command::new("sh").arg("-c").arg(format!("kill {}", self.process.id())).status();
+        let _ = self.process.wait();
+    }
+}
+
+fn prepare_defaults(projector: &mut dyn Projector) -> Timing {
+    projector.prepare(&PatternSet::new(SIZE, projector.default_patterns()).unwrap(), TIMING).unwrap()
+}
+
+#[test]
+fn every_frame_gives_the_light_that_its_pattern_asks_for() {
+    let server = Xvfb::start(24);
+    let config = server.config(None, 0.0);
+    let mut projector = config.open().unwrap();
+    assert_eq!((projector.size(), projector.triggers_camera()), (SIZE, false));
+    let mut groups = projector.default_patterns();
+    assert_eq!(groups, default_patterns(&config, SIZE));
+    groups.push(Group::Phase(Phase::new(Axis::Rows, 200.0, 3)));
+    let patterns = PatternSet::new(SIZE, groups).unwrap();
+    projector.prepare(&patterns, TIMING).unwrap();
+    for (frame, (group, k)) in patterns.frames().enumerate() {
+        assert_eq!(projector.show(frame).unwrap(), 1);
+        for (pixel, level) in (0u32..).zip(server.levels()) {
+            let at_px =
+                if group.axis() == Some(Axis::Rows) { pixel / SIZE.width } else { pixel % SIZE.width };
+            let light = (f64::from(level) / 255.0).powf(2.2);
+            assert!(
+                (light - group.brightness(k, at_px.into())).abs() < 0.005,
+                "frame {frame}, pixel {pixel}"
+            );
+        }
+    }
+    assert!(matches!(projector.show(patterns.frame_count()), Err(ProjectorError::NotPrepared { .. })));
+}
+
+#[test]
+fn it_is_black_when_idle_and_waits_for_each_frame() {
+    let server = Xvfb::start(24);
+    assert!(server.is_all(255));
+    let mut projector = server.config(Some("screen"), 150.0).open().unwrap();
+    assert!(server.is_all(0));
+    let timing = prepare_defaults(projector.as_mut());
+    assert_eq!((timing.exposure.as_micros(), timing.period.as_micros()), (33_333, 183_333));
+    let started = Instant::now();
+    projector.show(0).unwrap();
+    assert!(started.elapsed() >= Duration::from_millis(150) && server.is_all(255));
+    projector.dark().unwrap();
+    assert!(server.is_all(0));
+}
+
+#[test]
+fn a_lost_server_is_a_disconnection() {
+    let server = Xvfb::start(24);
+    let mut projector = server.config(None, 0.0).open().unwrap();
+    prepare_defaults(projector.as_mut());
+    assert!(projector.is_connected());
+    drop(server);
+    assert!(projector.show(0).unwrap_err().is_disconnection());
+    assert!(!projector.is_connected());
+}
+
+#[test]
+fn what_does_not_fit_is_named() {
+    let refusal = |config: ProjectorConfig| config.open().err().unwrap().to_string();
+    let server = Xvfb::start(24);
+    assert!(refusal(server.config(Some("HDMI-9"), 0.0)).contains("`output: HDMI-9` (there is: screen)"));
+    let shallow = Xvfb::start(16);
+    assert!(refusal(shallow.config(None, 0.0)).contains("24 bits"));
+
+    let mut projector = server.config(None, 0.0).open().unwrap();
+    let patterns = PatternSet::new(Size::new(300, 200), projector.default_patterns()).unwrap();
+    let error = projector.prepare(&patterns, TIMING).unwrap_err().to_string();
+    assert!(error.contains("video output screen is 320x200, but the patterns are for 300x200"), "{error}");
+}
