@@ -29,9 +29,11 @@ pub mod frames;
 pub mod geometry;
 pub mod io;
 pub mod pattern;
+pub mod projector;
 pub mod ros;
 mod scanner;
 mod settings;
+pub mod usb;
 
 pub use cloud::{Cloud, Image, Output, Point, SharedBytes, Timings};
 pub use error::Error;
