@@ -11,6 +11,7 @@
 //! # Ok::<(), slcam::pattern::PatternError>(())
 //! ```
 
+mod photograph;
 mod profile;
 mod rig;
 mod scene;
@@ -22,6 +23,7 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
+pub use self::photograph::Shot;
 use self::profile::Profile;
 pub use self::rig::{Rig, SensorNoise};
 pub use self::scene::{Object, Scene, Shape};
@@ -141,16 +143,25 @@ impl Simulator {
 
     /// Exposes one plane to the `light` that each spot sends to the camera.
     fn expose(&self, plane: &mut Plane, seed: u64, light: impl Fn(&Spot) -> f32) {
+        plane.fill(self.samples(seed, self.description.layout.full_scale(), |_, spot| light(spot)));
+    }
+
+    /// What the sensor reads, given the `light` that a spot sends to the pixel of an index.
+    fn samples(
+        &self,
+        seed: u64,
+        full_scale: u16,
+        light: impl Fn(usize, &Spot) -> f32,
+    ) -> impl Iterator<Item = u16> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let full_scale = f32::from(self.description.layout.full_scale());
-        plane.fill(self.spots.chunks(self.rays_per_pixel()).map(|spots| {
-            let mut level = spots.iter().map(&light).sum::<f32>() / spots.len() as f32;
+        self.spots.chunks(self.rays_per_pixel()).enumerate().map(move |(pixel, spots)| {
+            let mut level = spots.iter().map(|spot| light(pixel, spot)).sum::<f32>() / spots.len() as f32;
             if let Some(SensorNoise { full_well_electrons, read_electrons }) = self.rig.noise {
                 let spread_electrons = (level * full_well_electrons + read_electrons * read_electrons).sqrt();
                 level += random.sample::<f32, _>(StandardNormal) * spread_electrons / full_well_electrons;
             }
-            (level.clamp(0.0, 1.0) * full_scale + 0.5) as u16
-        }));
+            (level.clamp(0.0, 1.0) * f32::from(full_scale) + 0.5) as u16
+        })
     }
 }
 
