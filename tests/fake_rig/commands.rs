@@ -1,0 +1,56 @@
+//! The commands by which a test watches and breaks the devices.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::camera::Camera;
+use crate::projector::{Projector, Stage};
+
+pub struct Devices {
+    pub cameras: Vec<Arc<Camera>>,
+    pub projector: Option<Projector>,
+    pub stage: Arc<Stage>,
+}
+
+impl Devices {
+    pub fn obey(&self, line: &str) -> Result<Value> {
+        let camera = || self.cameras.first().ok_or("there is no camera");
+        let projector = || self.projector.as_ref().ok_or("there is no projector on USB");
+        let nth = |text: &str| text.parse::<NonZeroU32>().map(Some);
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["status"] => return self.status(),
+            ["unplug", "camera"] | ["unplug-after", "0"] => camera()?.link.unplug(),
+            ["unplug", "projector"] => projector()?.unplug(),
+            ["replug", "camera"] => camera()?.link.replug()?,
+            ["replug", "projector"] => projector()?.replug()?,
+            ["deny", "camera"] => camera()?.link.deny()?,
+            ["deny", "projector"] => projector()?.deny()?,
+            ["unplug-after", n] => camera()?.faults.lock().unplug.0 = nth(n)?,
+            ["lose-frame", n] => camera()?.faults.lock().lose.0 = nth(n)?,
+            ["ignore-trigger", n] => camera()?.faults.lock().ignore_trigger.0 = nth(n)?,
+            ["damage-frame", n] => camera()?.faults.lock().damage.0 = nth(n)?,
+            ["packet-loss", ratio] => match ratio.parse()? {
+                ratio @ 0.0..=1.0 => camera()?.link.lose_packets(ratio)?,
+                _ => return Err("the ratio must be 0 to 1".into()),
+            },
+            _ => return Err(format!("unknown command: {line}").into()),
+        }
+        Ok(json!({ "ok": true }))
+    }
+
+    fn status(&self) -> Result<Value> {
+        let record = self.projector.as_ref().map(Projector::record).unwrap_or_default();
+        let settings = self.cameras.first().and_then(|camera| camera.link.settings());
+        Ok(json!({
+            "light": self.stage.is_lit()?,
+            "uploads": record.uploads,
+            "bursts": record.bursts,
+            "frames": self.cameras.iter().map(|camera| camera.frames_sent()).sum::<u64>(),
+            "exposure_us": settings.map(|settings| settings.exposure_us),
+            "forbidden": record.forbidden,
+        }))
+    }
+}

@@ -1,0 +1,125 @@
+//! Emulated cameras and projectors for the driver's tests, looking at the simulator's demo scene.
+//!
+//! ```text
+//! fake-rig [--gige SERIAL]... [--usb SERIAL]... [--projector dlpc900|x11]
+//!          [--size 320x200] [--calibration FILE] [--truth FILE.npy]
+//! ```
+//!
+//! GigE cameras answer at 127.0.0.1, 127.0.0.2 and so on. Run them and their clients in a network
+//! namespace that has only loopback, with those addresses. USB devices exist for processes that
+//! have the variables of the first line printed, `{"env": {...}}`. `x11` watches `$DISPLAY`.
+//!
+//! Each line of input is then answered by a line of JSON, until the input ends. A camera's faults
+//! go to the first camera, GigE before USB. N counts from 1.
+//!
+//! | Command | Effect |
+//! |---|---|
+//! | `status` | `light`, `uploads`, `bursts`, `frames`, `exposure_us`, and `forbidden` commands seen |
+//! | `unplug camera\|projector` | the device vanishes |
+//! | `replug camera\|projector` | it comes back as at power-on |
+//! | `deny camera\|projector` | its node has mode 000 until a replug; root must drop `CAP_DAC_OVERRIDE` |
+//! | `unplug-after N` | the camera vanishes after N more frames |
+//! | `lose-frame N` | the Nth next frame is dropped, which leaves a gap in the ids |
+//! | `ignore-trigger N` | the Nth next hardware trigger is missed, which leaves none |
+//! | `damage-frame N` | the Nth next frame lacks a part of its payload |
+//! | `packet-loss RATIO` | a GigE camera loses this share of its stream's packets |
+
+mod camera;
+mod commands;
+mod glib;
+mod projector;
+mod usb;
+mod world;
+
+use std::io::stdin;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::{Parser, ValueEnum};
+use serde_json::json;
+use slcam::pattern::Size;
+
+use crate::camera::{Camera, GigeLink, Link, UsbLink};
+use crate::commands::Devices;
+use crate::projector::{Dlpc900, Projector, Screen, Stage};
+use crate::usb::Bus;
+use crate::world::World;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+struct Arguments {
+    /// Adds a GigE Vision camera.
+    #[arg(long, value_name = "SERIAL")]
+    gige: Vec<String>,
+    /// Adds a USB3 Vision camera.
+    #[arg(long, value_name = "SERIAL")]
+    usb: Vec<String>,
+    /// What lights the scene.
+    #[arg(long)]
+    projector: Option<ProjectorKind>,
+    /// The cameras' sensors.
+    #[arg(long, default_value = "320x200", value_parser = parse_size)]
+    size: Size,
+    /// Writes the rig's calibration.
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+    /// Writes each pixel's true z in metres, NaN where the projector does not reach.
+    #[arg(long, value_name = "FILE.npy")]
+    truth: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ProjectorKind {
+    Dlpc900,
+    X11,
+}
+
+fn parse_size(text: &str) -> std::result::Result<Size, &'static str> {
+    let size = text.split_once('x').and_then(|(w, h)| Some(Size::new(w.parse().ok()?, h.parse().ok()?)));
+    size.filter(|size| size.is_supported()).ok_or("give a width and a height, as in 320x200")
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let has_dlpc900 = arguments.projector == Some(ProjectorKind::Dlpc900);
+    let bus = (has_dlpc900 || !arguments.usb.is_empty()).then(Bus::new).transpose()?;
+    let screen = (arguments.projector == Some(ProjectorKind::X11)).then(Screen::connect).transpose()?;
+
+    let world = Arc::new(match &screen {
+        Some(screen) => World::new(arguments.size, screen.size(), Screen::GAMMA)?,
+        None => World::new(arguments.size, Dlpc900::SIZE, 1.0)?,
+    });
+    if let Some(path) = &arguments.calibration {
+        world.write_calibration(path)?;
+    }
+    if let Some(path) = &arguments.truth {
+        world.write_truth(path)?;
+    }
+
+    let mut links: Vec<Box<dyn Link>> = Vec::new();
+    for (host, serial) in (1..).zip(&arguments.gige) {
+        links.push(Box::new(GigeLink::new([127, 0, 0, host].into(), serial, arguments.size)?));
+    }
+    if let Some(bus) = &bus {
+        for serial in &arguments.usb {
+            links.push(Box::new(UsbLink::new(bus.port(), serial, arguments.size)));
+        }
+    }
+    let stage = Arc::new(screen.map_or_else(Stage::mirrors, Stage::Screen));
+    let cameras = links.into_iter().map(|link| Camera::start(link, world.clone(), stage.clone()));
+    let cameras = cameras.collect::<Result<Vec<_>>>()?;
+    let dlpc900 = bus.as_ref().filter(|_| has_dlpc900);
+    let projector = dlpc900.map(|bus| Projector::start(bus.port(), stage.clone(), cameras.clone()));
+    let devices = Devices { cameras, projector: projector.transpose()?, stage };
+
+    println!("{}", json!({ "env": bus.as_ref().map(|bus| bus.environment()).unwrap_or_default() }));
+    for line in stdin().lines() {
+        let answer = devices.obey(&line?).unwrap_or_else(|error| json!({ "error": error.to_string() }));
+        println!("{answer}");
+    }
+    if let Some(bus) = bus {
+        bus.remove_files()?;
+    }
+    Ok(())
+}

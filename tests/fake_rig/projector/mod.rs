@@ -1,0 +1,73 @@
+//! What lights the scene.
+
+mod controller;
+mod dlpc900;
+mod image;
+mod messages;
+mod screen;
+mod sequencer;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use self::controller::Dlpc900;
+pub use self::dlpc900::Projector;
+pub use self::screen::Screen;
+use crate::Result;
+
+/// A grey image: some neighbouring bit planes of a 24-bit one.
+#[derive(Clone)]
+pub struct Picture {
+    pixels: Arc<Vec<u32>>,
+    width: u32,
+    first_plane: u32,
+    planes: u32,
+}
+
+impl Picture {
+    pub fn at(&self, column: u32, row: u32) -> u8 {
+        let full_scale = (1 << self.planes) - 1;
+        let value = (self.pixels[(row * self.width + column) as usize] >> self.first_plane) & full_scale;
+        (value * 255 / full_scale) as u8
+    }
+}
+
+/// Where the cameras see what is being projected.
+pub enum Stage {
+    Screen(Box<Screen>),
+    Mirrors(Mutex<Mirrors>),
+}
+
+/// A DLP projector's output.
+#[derive(Default)]
+pub struct Mirrors {
+    is_running: bool,
+    picture: Option<Picture>,
+}
+
+impl Stage {
+    pub fn mirrors() -> Self {
+        Self::Mirrors(Mutex::default())
+    }
+
+    pub fn picture(&self) -> Result<Option<Picture>> {
+        match self {
+            Self::Screen(screen) => screen.picture().map(Some),
+            Self::Mirrors(mirrors) => Ok(mirrors.lock().picture.clone()),
+        }
+    }
+
+    pub fn is_lit(&self) -> Result<bool> {
+        match self {
+            Self::Screen(screen) => Ok(screen.picture()?.pixels.iter().any(|pixel| pixel & 0xff_ffff != 0)),
+            Self::Mirrors(mirrors) => Ok(mirrors.lock().is_running),
+        }
+    }
+
+    fn show(&self, output: Mirrors) {
+        if let Self::Mirrors(mirrors) = self {
+            *mirrors.lock() = output;
+        }
+    }
+}

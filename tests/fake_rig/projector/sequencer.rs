@@ -1,0 +1,75 @@
+//! Plays a pattern table in real time, and pulses the cameras' trigger line.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::{Mirrors, Picture, Stage};
+use crate::camera::Camera;
+use crate::world::now;
+
+pub struct Step {
+    /// Nothing if no LED is on.
+    pub picture: Option<Picture>,
+    pub exposure: Duration,
+    pub dark: Duration,
+}
+
+pub struct Sequencer {
+    stage: Arc<Stage>,
+    cameras: Vec<Arc<Camera>>,
+    /// The run in progress is known by its start.
+    run: Mutex<Option<Duration>>,
+}
+
+impl Sequencer {
+    pub fn new(stage: Arc<Stage>, cameras: Vec<Arc<Camera>>) -> Arc<Self> {
+        Arc::new(Self { stage, cameras, run: Mutex::default() })
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.run.lock().is_some()
+    }
+
+    pub fn stop(&self) {
+        self.set_run(&mut self.run.lock(), None);
+    }
+
+    /// Shows `patterns` steps, going round the table; 0 means no end.
+    pub fn play(self: &Arc<Self>, steps: Vec<Step>, patterns: u32, is_trigger_inverted: bool) {
+        let (sequencer, start) = (self.clone(), now());
+        self.set_run(&mut self.run.lock(), Some(start));
+        let patterns = if patterns == 0 { usize::MAX } else { patterns as usize };
+        thread::spawn(move || sequencer.run(start, steps.iter().cycle().take(patterns), is_trigger_inverted));
+    }
+
+    fn set_run(&self, run: &mut Option<Duration>, start: Option<Duration>) {
+        *run = start;
+        self.stage.show(Mirrors { is_running: start.is_some(), picture: None });
+    }
+
+    fn run<'a>(&self, start: Duration, steps: impl Iterator<Item = &'a Step>, is_trigger_inverted: bool) {
+        // The cameras are told the table's times, however late this thread wakes.
+        let mut time = start;
+        let wait_for = |time: Duration| {
+            thread::sleep(time.saturating_sub(now()));
+            Some(self.run.lock()).filter(|run| **run == Some(start))
+        };
+        // Without a dark time the line stays active, and the next pattern makes no edge.
+        let mut has_edge = true;
+        for Step { picture, exposure, dark } in steps {
+            let Some(_run) = wait_for(time) else { return };
+            self.stage.show(Mirrors { is_running: true, picture: picture.clone() });
+            for camera in self.cameras.iter().filter(|_| has_edge) {
+                camera.pulse(time, *exposure, picture.clone(), is_trigger_inverted);
+            }
+            has_edge = !dark.is_zero();
+            time += *exposure + *dark;
+        }
+        if let Some(mut run) = wait_for(time) {
+            self.set_run(&mut run, None);
+        }
+    }
+}

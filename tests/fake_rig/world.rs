@@ -1,0 +1,85 @@
+//! The scene, the optics, the clock, and the files that tell a test the truth about them.
+
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use npyz::WriterBuilder;
+use slcam::camera::simulator::{Rig, Scene, Simulator};
+use slcam::geometry::{Calibration, Lens};
+use slcam::pattern::{Axis, Gray, Group, Size};
+
+use crate::Result;
+
+/// The time on the clock that all devices share.
+pub fn now() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    // Clients take a timestamp of zero for none.
+    START.elapsed() + Duration::from_secs(1)
+}
+
+pub struct World {
+    pub simulator: Simulator,
+    calibration: Calibration,
+}
+
+impl World {
+    pub fn new(camera: Size, projector: Size, gamma: f64) -> Result<Self> {
+        let mut rig = Rig::with_camera(camera);
+        let lens = &mut rig.calibration.projector;
+        let scale = f64::from(projector.width) / f64::from(lens.size.width);
+        lens.focal_px *= scale;
+        lens.centre_px.x *= scale;
+        lens.centre_px.y *= f64::from(projector.height) / f64::from(lens.size.height);
+        lens.size = projector;
+        rig.gamma = gamma;
+        // The rig's own patterns are never shown, and the default ones span only 1280 columns.
+        rig.patterns = vec![
+            Group::White {},
+            Group::Black {},
+            Group::Gray(Gray::new(Axis::Columns, 7, f64::from(projector.width) / 128.0)),
+        ];
+        Ok(Self { calibration: rig.calibration.clone(), simulator: Simulator::new(rig, Scene::demo())? })
+    }
+
+    pub fn camera_size(&self) -> Size {
+        self.calibration.camera.size
+    }
+
+    pub fn write_calibration(&self, path: &Path) -> Result<()> {
+        let lens = |lens: &Lens| {
+            let (Size { width, height }, matrix, distortion) = (lens.size, lens.matrix(), lens.distortion.0);
+            format!(
+                "  width: {width}\n  height: {height}\n  matrix: {matrix:?}\n  distortion: {distortion:?}"
+            )
+        };
+        let pose = &self.calibration.projector_from_camera;
+        let text = format!(
+            "format: 1\ncamera:\n{}\nprojector:\n{}\n  rotation: {:?}\n  translation_m: {:?}\n",
+            lens(&self.calibration.camera),
+            lens(&self.calibration.projector),
+            pose.rotation.matrix().transpose().as_slice(),
+            pose.translation.vector.as_slice(),
+        );
+        fs::write(path, text)?;
+        slcam::io::read_calibration(path)?;
+        Ok(())
+    }
+
+    pub fn write_truth(&self, path: &Path) -> Result<()> {
+        let Size { width, height } = self.camera_size();
+        let z_m = |column, row| {
+            let lit = self.simulator.truth(column, row).filter(|truth| truth.projector_px.is_some());
+            lit.map_or(f32::NAN, |truth| truth.point_m.z as f32)
+        };
+        let mut writer = npyz::WriteOptions::new()
+            .default_dtype()
+            .shape(&[height.into(), width.into()])
+            .writer(BufWriter::new(File::create(path)?))
+            .begin_nd()?;
+        writer.extend((0..height).flat_map(|row| (0..width).map(move |column| z_m(column, row))))?;
+        Ok(writer.finish()?)
+    }
+}
