@@ -22,23 +22,27 @@ demo: build
 
 ros: build
 	@scripts/set-up opencl ros
+	scripts/python-types python
 
-test: build
-	@scripts/set-up opencl ros test
+test: ros
+	@scripts/set-up test
 	$(CARGO) test --release --locked
-	$(PYTHON) -m pytest -q tests/ros
+	scripts/isolated $(PYTHON) -m pytest -q tests/ros
 
 lint:
-	@scripts/set-up build lint
+	@scripts/set-up build lint test
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(CARGO) clippy --release --locked --no-default-features -- -D warnings
 	$(TARGET)/lint/bin/ruff check .
 	$(TARGET)/lint/bin/ruff format --check .
-	shellcheck .ci/run scripts/* docker/test-image docker/check-cloud
+	shellcheck .ci/run setup.bash scripts/* docker/test-image docker/check-cloud
 
-# Does not build, so that root need not have Rust.
+# Follows `make ros`. It does not build, so that root need not have Rust.
 install:
 	install -D $(TARGET)/release/slcam $(DESTDIR)$(PREFIX)/bin/slcam
 	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam package.xml
 	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam/launch launch/*.launch
 	ln -sf $(PREFIX)/bin/slcam $(DESTDIR)$(ROS_SHARE)/slcam/slcam
+	install -D -m 644 -t $(DESTDIR)/etc/udev/rules.d udev/*.rules
+	scripts/python-types $(DESTDIR)/usr/lib/python3/dist-packages

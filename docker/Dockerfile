@@ -5,7 +5,7 @@ ARG RUNTIME_IMAGE=docker.io/library/debian:bookworm-slim
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
-RUN apt-get update && apt-get install -y --no-install-recommends make
+RUN apt-get update && apt-get install -y --no-install-recommends make python3-genpy
 # The toolchain has a layer of its own, which a change to the source leaves alone.
 COPY Cargo.toml ./
 COPY scripts scripts
@@ -15,7 +15,7 @@ RUN make build && make install DESTDIR=/staged
 
 FROM ${RUNTIME_IMAGE}
 COPY scripts/set-up /tmp/set-up
-RUN /tmp/set-up opencl ros && rm -rf /tmp/set-up /var/lib/apt/lists/* \
+RUN /tmp/set-up opencl devices ros && rm -rf /tmp/set-up /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 --groups video,plugdev slcam \
     && install -d -o slcam /recordings
 

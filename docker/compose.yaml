@@ -17,6 +17,9 @@ services:
       # The whole bus and a rule, because a device's node changes each time it is plugged in.
       - /dev/bus/usb:/dev/bus/usb
       - /run/udev:/run/udev:ro
+      # Rig files, and the lock that rigs on one host take turns by.
+      - /etc/slcam:/etc/slcam:ro
+      - /run/lock:/run/lock
     device_cgroup_rules:
       - c 189:* rmw
     # On a machine with no NVIDIA GPU, delete this block.

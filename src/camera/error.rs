@@ -19,7 +19,9 @@ pub enum CameraError {
     #[error("camera {serial_number} is in use by another program; stop that one")]
     Busy { serial_number: String },
 
-    #[error("found camera {serial_number}, but this slcam was built without the `aravis` feature; build it with")]
+    #[error(
+        "found camera {serial_number}, but this slcam was built without the `aravis` feature; build it with"
+    )]
     NotBuilt { serial_number: String },
 
     #[error("camera {serial_number} is disconnected; check its cable and power")]
@@ -45,7 +47,8 @@ pub enum CameraError {
 }
 
 fn absent(wanted: Option<&str>) -> String {
-    wanted.map_or("no camera was found".into(), |serial| format!("no camera has the serial number {serial:?}"))
+    wanted
+        .map_or("no camera was found".into(), |serial| format!("no camera has the serial number {serial:?}"))
 }
 
 fn listed(found: &[String]) -> String {

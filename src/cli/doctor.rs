@@ -19,11 +19,12 @@ struct Examination {
     #[serde(flatten)]
     opencl: Report,
     usb: UsbReport,
- ros: Setup,
+    ros: Setup,
 }
 
 pub fn run(arguments: &Arguments, options: &ComputeOptions) -> ExitCode {
-    let examination = Examination { opencl: slcam::doctor::examine(options), usb: UsbReport::check(), ros: Setup::check() };
+    let examination =
+        Examination { opencl: slcam::doctor::examine(options), usb: UsbReport::check(), ros: Setup::check() };
     if arguments.json {
         screen::show_json(&examination);
     } else {

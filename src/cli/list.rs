@@ -20,23 +20,33 @@ struct Devices {
 pub fn run(arguments: &Arguments) {
     let devices = Devices { cameras: live::list(), projectors: projector::list() };
     if !cfg!(feature = "aravis") {
-        log::warn!("this slcam was built without the `aravis` feature: it sees no GigE camera, and drives none");
+        log::warn!(
+            "this slcam was built without the `aravis` feature: it sees no GigE camera, and drives none"
+        );
     }
     if arguments.json {
         return screen::show_json(&devices);
     }
     show(if devices.cameras.is_empty() { "Cameras: none" } else { "Cameras" });
-    for CameraListing { serial_number, model, transport, location, link_mbit_s, no_permission, .. } in &devices.cameras {
+    for CameraListing { serial_number, model, transport, location, link_mbit_s, no_permission, .. } in
+        &devices.cameras
+    {
         let serial = serial_number.as_deref().unwrap_or("?");
         let speed = link_mbit_s.map_or("speed unknown".into(), |speed| format!("{speed} Mbit/s"));
         show(format_args!("  {serial:<12} {model}: {transport}, {location}, {speed}"));
         if let Some(node) = no_permission {
-            show(format_args!("    found, but no permission to open {}; install udev/70-slcam.rules", node.display()));
+            show(format_args!(
+                "    found, but no permission to open {}; install udev/70-slcam.rules",
+                node.display()
+            ));
         }
     }
     show(if devices.projectors.is_empty() { "Projectors: none" } else { "Projectors" });
     for ProjectorListing { kind, location, size, problem, .. } in &devices.projectors {
-        show(format_args!("  {kind:<12} {location}{}", size.map(|size| format!(", {size}")).unwrap_or_default()));
+        show(format_args!(
+            "  {kind:<12} {location}{}",
+            size.map(|size| format!(", {size}")).unwrap_or_default()
+        ));
         problem.iter().for_each(|problem| show(format_args!("    {problem}")));
     }
 }

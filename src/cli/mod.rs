@@ -36,9 +36,9 @@ enum Command {
     Decode(decode::Arguments),
     Doctor(doctor::Arguments),
     List(list::Arguments),
- Record(record::Arguments),
- Patterns(patterns::Arguments),
- Bench(bench::Arguments),
+    Record(record::Arguments),
+    Patterns(patterns::Arguments),
+    Bench(bench::Arguments),
     Node(node::Arguments),
 }
 
@@ -59,9 +59,12 @@ pub fn run() -> ExitCode {
         Command::Decode(arguments) => decode::run(&arguments, &options),
         Command::Bench(arguments) => bench::run(&arguments, &options),
         Command::Record(arguments) => record::run(arguments),
- Command::Patterns(arguments) => patterns::run(&arguments),
- Command::List(arguments) => { list::run(&arguments); Ok(()) }
- Command::Doctor(arguments) => return doctor::run(&arguments, &options),
+        Command::Patterns(arguments) => patterns::run(&arguments),
+        Command::List(arguments) => {
+            list::run(&arguments);
+            Ok(())
+        }
+        Command::Doctor(arguments) => return doctor::run(&arguments, &options),
         Command::Node(_) => node::run(&options),
     };
     result.map_or_else(|error| fail(&error, &options), |()| ExitCode::SUCCESS)

@@ -22,7 +22,9 @@ pub struct Arguments {
 }
 
 fn size(text: &str) -> Result<Size, &'static str> {
-    let size = text.split_once('x').and_then(|(width, height)| Some(Size::new(width.parse().ok()?, height.parse().ok()?)));
+    let size = text
+        .split_once('x')
+        .and_then(|(width, height)| Some(Size::new(width.parse().ok()?, height.parse().ok()?)));
     size.filter(|size| size.is_supported()).ok_or("a size looks like 1920x1080")
 }
 

@@ -33,12 +33,15 @@ fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sy
 pub fn run(arguments: Arguments) -> Result<(), Error> {
     Recording::check_destination(&arguments.folder)?;
     let mut options = LiveOptions::default();
-    (options.serial_number, options.rig_file, options.wait) = (arguments.serial_number, arguments.rig, arguments.wait_for_camera_s);
+    (options.serial_number, options.rig_file, options.wait) =
+        (arguments.serial_number, arguments.rig, arguments.wait_for_camera_s);
     // A signal must not end the process with the light on.
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, Arc::clone(&options.cancel)).expect("these signals can be handled");
+        signal_hook::flag::register(signal, Arc::clone(&options.cancel))
+            .expect("these signals can be handled");
     }
-    let recording = match live::open(&options).and_then(|mut camera| Ok(Recording::acquire(camera.as_mut())?)) {
+    let recording = match live::open(&options).and_then(|mut camera| Ok(Recording::acquire(camera.as_mut())?))
+    {
         Err(Error::Camera(CameraError::Cancelled)) => {
             show("stopped; nothing was saved");
             return Ok(());
@@ -47,6 +50,11 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
     };
     recording.write(&arguments.folder)?;
     let layout = recording.description.layout;
-    show(format_args!("wrote {} frames of {} to {}", layout.first_colour_plane(), layout.size, arguments.folder.display()));
+    show(format_args!(
+        "wrote {} frames of {} to {}",
+        layout.first_colour_plane(),
+        layout.size,
+        arguments.folder.display()
+    ));
     Ok(())
 }

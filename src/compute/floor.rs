@@ -43,7 +43,8 @@ impl Floor {
         match &mut self.0 {
             Kind::Transfers { session, frames, cloud } => {
                 // SAFETY: nothing reads or writes either host buffer.
-                let _commands = unsafe { [frames.1.upload(session, 0, frames.0.as_ref())?, cloud.0.download(&cloud.1)?] };
+                let _commands =
+                    unsafe { [frames.1.upload(session, 0, frames.0.as_ref())?, cloud.0.download(&cloud.1)?] };
                 session.finish()
             }
             Kind::Copy { from, to } => {

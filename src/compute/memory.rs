@@ -38,9 +38,15 @@ impl DeviceBuffer {
     /// # Safety
     /// `bytes` must lie in a [`HostBuffer`], which waits for the queue before it goes. If they
     /// change before the queue has finished, what arrives is unspecified.
-    pub unsafe fn upload(&mut self, session: &Session, offset: usize, bytes: &[u8]) -> Result<Command, Fault> {
+    pub unsafe fn upload(
+        &mut self,
+        session: &Session,
+        offset: usize,
+        bytes: &[u8],
+    ) -> Result<Command, Fault> {
         // SAFETY: the caller keeps `bytes` alive; OpenCL checks the range.
-        let event = unsafe { session.queue.enqueue_write_buffer(&mut self.0, CL_NON_BLOCKING, offset, bytes, &[]) };
+        let event =
+            unsafe { session.queue.enqueue_write_buffer(&mut self.0, CL_NON_BLOCKING, offset, bytes, &[]) };
         let command = Command::new(event, "clEnqueueWriteBuffer")?;
         session.flush().map(|()| command)
     }

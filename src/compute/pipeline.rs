@@ -46,8 +46,8 @@ impl Pipeline {
             frames: HostBuffer::new(&session, bytes, bytes)?,
             frames_twin: DeviceBuffer::twin(&session, bytes)?,
             frames_hold_capture: false,
- early_uploads: Vec::new(),
- acquire_time: Duration::ZERO,
+            early_uploads: Vec::new(),
+            acquire_time: Duration::ZERO,
             decoder,
             other_decoder: None,
             pools: POOLS.map(|output| Pool::new(pixel_bytes(output))),
@@ -79,10 +79,14 @@ impl Pipeline {
         let mut upload = |plane: usize, bytes: &[u8]| {
             if let Some(twin) = &mut self.frames_twin {
                 // SAFETY: `bytes` are part of `self.frames`. If this fails, `upload_rest` tries again.
-                self.early_uploads[plane] = unsafe { twin.upload(&self.session, layout.plane_bytes(plane).start, bytes) }.ok();
+                self.early_uploads[plane] =
+                    unsafe { twin.upload(&self.session, layout.plane_bytes(plane).start, bytes) }.ok();
             }
         };
-        let result = acquire(&mut Frames::new(layout, self.frames.as_mut()).for_pipeline(self.frames_hold_capture, &mut upload));
+        let result = acquire(
+            &mut Frames::new(layout, self.frames.as_mut())
+                .for_pipeline(self.frames_hold_capture, &mut upload),
+        );
         self.acquire_time = start.elapsed();
         self.frames_hold_capture = result.is_ok();
         result
@@ -155,7 +159,8 @@ impl Pipeline {
 
         let total = |commands: &[Command]| commands.iter().map(Command::time).sum::<Result<Duration, _>>();
         let timings = Timings {
-            acquire: self.acquire_time, upload: total(&uploads)?,
+            acquire: self.acquire_time,
+            upload: total(&uploads)?,
             decode: total(&kernels)?,
             download: total(&downloads)?,
         };

@@ -28,7 +28,8 @@ impl UsbReport {
     /// Looks at the buses. It disturbs no device.
     pub fn check() -> Self {
         let limit = std::fs::read_to_string("/sys/module/usbcore/parameters/usbfs_memory_mb");
-        let (devices, usbfs_memory_mb) = (usb::devices(), limit.ok().and_then(|text| text.trim().parse().ok()));
+        let (devices, usbfs_memory_mb) =
+            (usb::devices(), limit.ok().and_then(|text| text.trim().parse().ok()));
         let findings = findings(&devices, usbfs_memory_mb, Place::gather().container.is_some());
         Self { devices, usbfs_memory_mb, findings }
     }
@@ -39,7 +40,11 @@ fn findings(devices: &[UsbDevice], usbfs_memory_mb: Option<u64>, in_container: b
     let cameras = || devices.iter().filter(|device| device.kind == UsbKind::Camera);
     let closed = devices.iter().filter(|device| !device.accessible).map(|device| Finding {
         id: "usb_no_permission",
-        cause: format!("The device at port {} was found, but this user may not open {}.", device.port, device.node.display()),
+        cause: format!(
+            "The device at port {} was found, but this user may not open {}.",
+            device.port,
+            device.node.display()
+        ),
         remedy: format!(
             "{on_host}copy udev/70-slcam.rules to /etc/udev/rules.d, and plug it in again. {}",
             if in_container {
@@ -52,7 +57,11 @@ fn findings(devices: &[UsbDevice], usbfs_memory_mb: Option<u64>, in_container: b
     let slow = cameras().filter_map(|camera| {
         Some(Finding {
             id: "usb_slow_link",
-            cause: format!("The camera at port {} runs at {} Mbit/s.", camera.port, camera.speed_mbit_s.filter(|&it| it < SUPERSPEED_MBIT_S)?),
+            cause: format!(
+                "The camera at port {} runs at {} Mbit/s.",
+                camera.port,
+                camera.speed_mbit_s.filter(|&it| it < SUPERSPEED_MBIT_S)?
+            ),
             remedy: "Use a USB 3 port and cable, with no USB 2 hub between.".into(),
         })
     });
@@ -68,14 +77,24 @@ fn findings(devices: &[UsbDevice], usbfs_memory_mb: Option<u64>, in_container: b
 
 impl Display for UsbReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "USB\n  usbfs_memory_mb: {}", self.usbfs_memory_mb.map_or("unknown".into(), |mb| mb.to_string()))?;
+        write!(
+            f,
+            "USB\n  usbfs_memory_mb: {}",
+            self.usbfs_memory_mb.map_or("unknown".into(), |mb| mb.to_string())
+        )?;
         if self.devices.is_empty() {
             write!(f, "\n  no camera or projector")?;
         }
         for UsbDevice { kind, port, speed_mbit_s, .. } in &self.devices {
-            write!(f, "\n  port {port}: {kind:?}{}", speed_mbit_s.map(|speed| format!(", {speed} Mbit/s")).unwrap_or_default())?;
+            write!(
+                f,
+                "\n  port {port}: {kind:?}{}",
+                speed_mbit_s.map(|speed| format!(", {speed} Mbit/s")).unwrap_or_default()
+            )?;
         }
-        self.findings.iter().try_for_each(|it| write!(f, "\n  problem: {}\n    remedy: {}", it.cause, it.remedy))
+        self.findings
+            .iter()
+            .try_for_each(|it| write!(f, "\n  problem: {}\n    remedy: {}", it.cause, it.remedy))
     }
 }
 
@@ -86,14 +105,29 @@ mod tests {
     fn device(kind: UsbKind, speed_mbit_s: u32, accessible: bool) -> UsbDevice {
         let (port, node) = ("2-1".into(), "/dev/bus/usb/002/003".into());
         let speed_mbit_s = Some(speed_mbit_s);
-        UsbDevice { kind, port, node, vendor_id: 1, product_id: 2, speed_mbit_s, accessible, serial_number: None, product: None }
+        UsbDevice {
+            kind,
+            port,
+            node,
+            vendor_id: 1,
+            product_id: 2,
+            speed_mbit_s,
+            accessible,
+            serial_number: None,
+            product: None,
+        }
     }
 
     #[test]
     fn only_cameras_need_speed_and_memory() {
-        let ids = |devices: &[UsbDevice], mb| findings(devices, Some(mb), false).iter().map(|it| it.id).collect::<Vec<_>>();
+        let ids = |devices: &[UsbDevice], mb| {
+            findings(devices, Some(mb), false).iter().map(|it| it.id).collect::<Vec<_>>()
+        };
         assert!(ids(&[device(UsbKind::Dlpc900, 12, true)], 16).is_empty());
         assert!(ids(&[device(UsbKind::Camera, 5000, true)], 0).is_empty());
-        assert_eq!(ids(&[device(UsbKind::Camera, 480, false)], 16), ["usb_no_permission", "usb_slow_link", "usbfs_memory_low"]);
+        assert_eq!(
+            ids(&[device(UsbKind::Camera, 480, false)], 16),
+            ["usb_no_permission", "usb_slow_link", "usbfs_memory_low"]
+        );
     }
 }

@@ -58,14 +58,23 @@ pub fn write_calibration(path: &Path, calibration: &Calibration) -> Result<(), F
     let CameraEntry { width, height, matrix, distortion } = entry(&calibration.projector);
     let pose = &calibration.projector_from_camera;
     let rotation = pose.rotation.transpose().matrix().as_slice().into();
-    let projector = ProjectorEntry { width, height, matrix, distortion, rotation, translation_m: pose.translation.vector.as_slice().into() };
+    let projector = ProjectorEntry {
+        width,
+        height,
+        matrix,
+        distortion,
+        rotation,
+        translation_m: pose.translation.vector.as_slice().into(),
+    };
     yaml::write(path, &CalibrationFile { format: FORMAT, camera: entry(&calibration.camera), projector })
 }
 
 pub(super) fn check_sizes(calibration: &Calibration, camera: Size, projector: Size) -> Result<(), Problem> {
-    let sizes = [("camera", calibration.camera.size, camera), ("projector", calibration.projector.size, projector)];
+    let sizes =
+        [("camera", calibration.camera.size, camera), ("projector", calibration.projector.size, projector)];
     let other = sizes.into_iter().find(|(_, calibrated, actual)| calibrated != actual);
-    other.map_or(Ok(()), |(device, calibrated, actual)| Err(Problem::OtherSize { device, calibrated, actual }))
+    other
+        .map_or(Ok(()), |(device, calibrated, actual)| Err(Problem::OtherSize { device, calibrated, actual }))
 }
 
 fn checked(CalibrationFile { camera, projector, .. }: CalibrationFile) -> Result<Calibration, Problem> {

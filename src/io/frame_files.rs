@@ -24,8 +24,8 @@ struct Picture {
 /// Reads `paths`, which are every acquisition's frames in turn, and the colour image if it has a file of its own.
 pub(super) fn read(
     paths: &[PathBuf],
- colour_path: Option<&PathBuf>,
- patterns: &PatternSet,
+    colour_path: Option<&PathBuf>,
+    patterns: &PatternSet,
     bit_depth: Option<u32>,
     yaml_path: &Path,
 ) -> Result<(FrameLayout, Vec<u8>), FileError> {
@@ -78,7 +78,8 @@ pub(super) fn read(
     }
 
     if layout.colour {
-        let evenly_lit = || paths.chunks(layout.frames).flat_map(|it| &it[patterns.colour_frames()]).collect();
+        let evenly_lit =
+            || paths.chunks(layout.frames).flat_map(|it| &it[patterns.colour_frames()]).collect();
         let sources: Vec<_> = colour_path.map_or_else(evenly_lit, |path| vec![path]);
         store_mean_colour(sources.into_iter().map(read_alike), &layout, colour_planes)?;
     }
@@ -97,9 +98,11 @@ fn store_mean_colour(
             *sum = std::array::from_fn(|channel| sum[channel] + u32::from(rgb[channel]));
         }
     }
-    
+
     for (channel, plane) in planes.iter_mut().enumerate() {
-        plane.fill(sums.iter().map(|sum| layout.full_scale().min(((sum[channel] + count / 2) / count) as u16)));
+        plane.fill(
+            sums.iter().map(|sum| layout.full_scale().min(((sum[channel] + count / 2) / count) as u16)),
+        );
     }
     Ok(())
 }

@@ -78,10 +78,12 @@ impl Recording {
         let calibration_path = file.calibration.map(|name| folder.join(name));
         let calibration = calibration_path.as_deref().map(read_calibration).transpose()?;
         let colour_path = file.colour.map(|name| folder.join(name));
- let (layout, frames) = frame_files::read(&frame_paths, colour_path.as_ref(), &patterns, file.bit_depth, &yaml_path)?;
+        let (layout, frames) =
+            frame_files::read(&frame_paths, colour_path.as_ref(), &patterns, file.bit_depth, &yaml_path)?;
 
         if let Some((calibration, path)) = calibration.as_ref().zip(calibration_path) {
-            calibration::check_sizes(calibration, layout.size, file.projector).map_err(|problem| problem.at(&path))?;
+            calibration::check_sizes(calibration, layout.size, file.projector)
+                .map_err(|problem| problem.at(&path))?;
         }
         let exposure = |it: &Acquisition| {
             let time = std::time::Duration::try_from_secs_f64(it.exposure_time_us? / 1e6).ok()?;
@@ -92,9 +94,9 @@ impl Recording {
             model: file.model.unwrap_or_else(|| "Recording".into()),
             layout,
             patterns,
- calibration,
- exposures: file.acquisitions.iter().map(exposure).collect::<Option<_>>().unwrap_or_default(),
- };
+            calibration,
+            exposures: file.acquisitions.iter().map(exposure).collect::<Option<_>>().unwrap_or_default(),
+        };
         Ok(Self { description, frames })
     }
 }

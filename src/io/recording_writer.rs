@@ -36,7 +36,11 @@ impl Recording {
         let parent = target.parent().unwrap_or(&target);
         std::fs::create_dir_all(parent).map_err(failed)?;
         let permissions = Permissions::from_mode(0o777);
-        let draft = tempfile::Builder::new().prefix(".slcam-").permissions(permissions).tempdir_in(parent).map_err(failed)?;
+        let draft = tempfile::Builder::new()
+            .prefix(".slcam-")
+            .permissions(permissions)
+            .tempdir_in(parent)
+            .map_err(failed)?;
         self.write_files(draft.path()).map_err(|error| FileError { path: folder.into(), ..error })?;
         std::fs::rename(draft.path(), target).map_err(failed)
     }
@@ -46,7 +50,9 @@ impl Recording {
         let layout = &rig.layout;
         let name = |plane: usize| format!("frame_{}_{:03}.png", plane / layout.frames, plane % layout.frames);
         let first_colour = layout.first_colour_plane();
-        (0..first_colour).into_par_iter().try_for_each(|plane| self.write_image(&folder.join(name(plane)), &[plane]))?;
+        (0..first_colour)
+            .into_par_iter()
+            .try_for_each(|plane| self.write_image(&folder.join(name(plane)), &[plane]))?;
         if layout.colour {
             self.write_image(&folder.join(COLOUR_NAME), &[0, 1, 2].map(|channel| first_colour + channel))?;
         }
@@ -76,8 +82,11 @@ impl Recording {
     fn write_image(&self, path: &Path, planes: &[usize]) -> Result<(), FileError> {
         let layout: &FrameLayout = &self.description.layout;
         let sample_bytes = layout.sample_bytes();
-        let sample = |plane: usize, pixel: usize| &self.frames[(plane * layout.plane_stride() + pixel) * sample_bytes..][..sample_bytes];
-        let pixels = (0..layout.size.pixels()).flat_map(|pixel| planes.iter().flat_map(move |&plane| sample(plane, pixel)));
+        let sample = |plane: usize, pixel: usize| {
+            &self.frames[(plane * layout.plane_stride() + pixel) * sample_bytes..][..sample_bytes]
+        };
+        let pixels = (0..layout.size.pixels())
+            .flat_map(|pixel| planes.iter().flat_map(move |&plane| sample(plane, pixel)));
         let kind = match (planes.len(), sample_bytes) {
             (1, 1) => ExtendedColorType::L8,
             (1, _) => ExtendedColorType::L16,
@@ -85,6 +94,10 @@ impl Recording {
             _ => ExtendedColorType::Rgb16,
         };
         let bytes: Vec<u8> = pixels.copied().collect();
-        whole_file::write(path, |out| PngEncoder::new(out).write_image(&bytes, layout.size.width, layout.size.height, kind).map_err(io::Error::other))
+        whole_file::write(path, |out| {
+            PngEncoder::new(out)
+                .write_image(&bytes, layout.size.width, layout.size.height, kind)
+                .map_err(io::Error::other)
+        })
     }
 }

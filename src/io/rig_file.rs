@@ -97,11 +97,14 @@ impl RigFile {
         let name = PathBuf::from(format!("{}.yaml", serial_number.replace('/', "_")));
         let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let config = variable("XDG_CONFIG_HOME").or_else(|| Some(std::env::home_dir()?.join(".config")));
-        let folders = [variable("SLCAM_RIGS"), config.map(|it| it.join("slcam/rigs")), Some("/etc/slcam/rigs".into())];
+        let folders =
+            [variable("SLCAM_RIGS"), config.map(|it| it.join("slcam/rigs")), Some("/etc/slcam/rigs".into())];
         let folders: Vec<_> = folders.into_iter().flatten().collect();
         match folders.iter().map(|folder| folder.join(&name)).find(|path| path.exists()) {
             Some(path) => Self::read(&path),
-            None => Err(Problem::NoRigFile(folders.iter().map(|it| it.display().to_string()).collect()).at(&name)),
+            None => {
+                Err(Problem::NoRigFile(folders.iter().map(|it| it.display().to_string()).collect()).at(&name))
+            }
         }
     }
 
@@ -110,13 +113,19 @@ impl RigFile {
         let mut entries: Entries = yaml::read(path, FORMAT)?;
         let calibration_path = entries.calibration.take().map(|name| path.with_file_name("").join(name));
         let mut file = entries.checked(path).map_err(|problem| problem.at(path))?;
-        file.calibration = calibration_path.map(|path| read_calibration(&path).map(|it| (path, it))).transpose()?;
+        file.calibration =
+            calibration_path.map(|path| read_calibration(&path).map(|it| (path, it))).transpose()?;
         Ok(file)
     }
 
     /// The file's patterns, or else `default`, for a projector of this size.
-    pub fn patterns(&self, projector: Size, default: impl FnOnce() -> Vec<Group>) -> Result<PatternSet, FileError> {
-        PatternSet::new(projector, self.patterns.clone().unwrap_or_else(default)).map_err(|error| Problem::from(error).at(&self.path))
+    pub fn patterns(
+        &self,
+        projector: Size,
+        default: impl FnOnce() -> Vec<Group>,
+    ) -> Result<PatternSet, FileError> {
+        PatternSet::new(projector, self.patterns.clone().unwrap_or_else(default))
+            .map_err(|error| Problem::from(error).at(&self.path))
     }
 
     /// The calibration, if there is one. It must be for devices of these sizes.
@@ -135,14 +144,23 @@ impl RigFile {
 impl Entries {
     fn checked(self, path: &Path) -> Result<RigFile, Problem> {
         self.projector.check().map_err(Problem::Yaml)?;
-        let is_name = |name: &String| (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let is_name = |name: &String| {
+            (1..=64).contains(&name.len())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        };
         if let Some(name) = self.light_lock.as_ref().filter(|name| !is_name(name)) {
-            return Err(Problem::value("light_lock", name, "it must be up to 64 letters, digits, `_` and `-`"));
+            return Err(Problem::value(
+                "light_lock",
+                name,
+                "it must be up to 64 letters, digits, `_` and `-`",
+            ));
         }
         let acquisitions = self.acquisitions.unwrap_or_else(|| vec![AcquisitionEntry::default()]);
         super::recording::check_acquisition_count(acquisitions.len())?;
         let features: Vec<_> = self.camera.features.into_iter().flatten().collect();
-        if let Some(feature) = features.iter().find(|(name, value)| name.contains('\0') || value.contains('\0')) {
+        if let Some(feature) =
+            features.iter().find(|(name, value)| name.contains('\0') || value.contains('\0'))
+        {
             return Err(Problem::value("features", feature, "names and values must be plain text"));
         }
         Ok(RigFile {
@@ -150,7 +168,11 @@ impl Entries {
             camera: CameraConfig {
                 trigger: trigger(self.camera.trigger, &self.projector)?,
                 pixel_format: self.camera.pixel_format,
-                frame_period: self.camera.frame_period_us.map(|it| microseconds("frame_period_us", it)).transpose()?,
+                frame_period: self
+                    .camera
+                    .frame_period_us
+                    .map(|it| microseconds("frame_period_us", it))
+                    .transpose()?,
                 features,
             },
             projector: self.projector,
@@ -168,7 +190,10 @@ impl AcquisitionEntry {
         if !(1.0..=1000.0).contains(&gain) {
             return Err(Problem::value("gain", gain, "it must be a factor of 1 to 1000, not decibels"));
         }
-        Ok(Exposure { time: microseconds("exposure_time_us", self.exposure_time_us.unwrap_or(DEFAULT_EXPOSURE_US))?, gain })
+        Ok(Exposure {
+            time: microseconds("exposure_time_us", self.exposure_time_us.unwrap_or(DEFAULT_EXPOSURE_US))?,
+            gain,
+        })
     }
 }
 
@@ -179,11 +204,21 @@ fn microseconds(key: &str, value: f64) -> Result<Duration, Problem> {
 
 fn trigger(name: Option<String>, projector: &ProjectorConfig) -> Result<Trigger, Problem> {
     let line = name.clone().filter(|name| !name.eq_ignore_ascii_case("software"));
-    let refuse = |rule| Err(Problem::value("camera.trigger", format_args!("{}", name.as_deref().unwrap_or("not given")), rule));
+    let refuse = |rule| {
+        Err(Problem::value(
+            "camera.trigger",
+            format_args!("{}", name.as_deref().unwrap_or("not given")),
+            rule,
+        ))
+    };
     match (projector, line) {
         (ProjectorConfig::Video { .. }, None) => Ok(Trigger::Software),
-        (ProjectorConfig::Video { .. }, Some(_)) => refuse("a video projector gives no pulses, so it must be `software`"),
+        (ProjectorConfig::Video { .. }, Some(_)) => {
+            refuse("a video projector gives no pulses, so it must be `software`")
+        }
         (_, Some(line)) => Ok(Trigger::Line(line)),
-        (_, None) => refuse("it must name the camera's input that the projector's trigger output is wired to, such as Line1"),
+        (_, None) => refuse(
+            "it must name the camera's input that the projector's trigger output is wired to, such as Line1",
+        ),
     }
 }

@@ -43,5 +43,7 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
 }
 
 pub(super) fn write(path: &Path, value: &impl serde::Serialize) -> Result<(), FileError> {
-    whole_file::write(path, |out| out.write_all(serde_saphyr::to_string(value).map_err(std::io::Error::other)?.as_bytes()))
+    whole_file::write(path, |out| {
+        out.write_all(serde_saphyr::to_string(value).map_err(std::io::Error::other)?.as_bytes())
+    })
 }

@@ -8,6 +8,9 @@ use crate::pattern::Size;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum ProjectorError {
+    #[error("this slcam was built without the `usb` feature, which a {model} needs")]
+    NotBuilt { model: String },
+
     #[error("in the projector's settings, {0}")]
     Config(String),
 

@@ -42,7 +42,10 @@ pub(super) struct Publisher {
 impl Publisher {
     pub fn advertise(server: &Server, parameters: &Parameters) -> Result<Self, NodeError> {
         let frame_id = parameters.text("~frame_id")?.unwrap_or_else(|| "slcam_optical_frame".into());
-        let stall_limit = parameters.seconds("~subscriber_timeout_s")?.filter(|it| !it.is_zero()).unwrap_or(Delivery::STALL_LIMIT);
+        let stall_limit = parameters
+            .seconds("~subscriber_timeout_s")?
+            .filter(|it| !it.is_zero())
+            .unwrap_or(Delivery::STALL_LIMIT);
         let mut topics = Vec::new();
         for (name, content, latch) in TOPICS {
             let latched = parameters.flag(&format!("~use_latched_publisher_for_{latch}"))?.unwrap_or(false);
@@ -80,7 +83,7 @@ impl Publisher {
         // in a loop from outrunning a subscriber that reads as fast as it can.
         let deadline = Instant::now() + PACING_LIMIT;
         wanted.iter().for_each(|(topic, _)| topic.wait_for_room(deadline));
- Ok(cloud.timings)
+        Ok(cloud.timings)
     }
 
     /// Frees a buffer that a subscriber has been in the middle of for longer than any other.

@@ -25,7 +25,7 @@ impl NodeError {
         match self {
             Self::Scanner(error) => error.exit_code(),
             Self::Name { .. } | Self::Parameter { .. } => 2,
-            
+
             Self::MasterUri(_) | Self::System { .. } | Self::Panic => 5,
         }
     }

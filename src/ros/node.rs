@@ -52,7 +52,8 @@ fn serve(options: &ComputeOptions) -> Result<u8, NodeError> {
 
     let (jobs, queue) = mpsc::channel();
     let cancel = Arc::new(AtomicBool::new(false));
- let worker = Worker { cancel: Arc::clone(&cancel),
+    let worker = Worker {
+        cancel: Arc::clone(&cancel),
         server,
         master,
         registrar: Arc::clone(&registrar),
@@ -75,7 +76,7 @@ fn serve(options: &ComputeOptions) -> Result<u8, NodeError> {
     };
     let deadline = Instant::now() + STOP_LIMIT;
     cancel.store(true, Ordering::Relaxed);
- let _ = jobs.send(Job::Stop);
+    let _ = jobs.send(Job::Stop);
     registrar.retire(deadline);
     let _ = worked.recv_timeout(deadline.saturating_duration_since(Instant::now()));
     rosout::flush(0, deadline);
@@ -97,4 +98,3 @@ fn spawn<T: Send + 'static>(name: &str, work: impl FnOnce() -> T + Send + 'stati
     let thread = std::thread::Builder::new().name(name.into()).stack_size(8 << 20);
     thread.spawn(work).map(drop).map_err(NodeError::system("start a thread"))
 }
-

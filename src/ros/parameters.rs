@@ -34,8 +34,8 @@ impl Parameters {
     pub fn with_master(self, master: &Master) -> Self {
         for (name, text) in self.arguments.clone() {
             until_answered(master, move |master| match typed(&text) {
- _ if name.ends_with("/serial_number") => master.set_param(&name, &text),
- Value::Bool(value) => master.set_param(&name, &value),
+                _ if name.ends_with("/serial_number") => master.set_param(&name, &text),
+                Value::Bool(value) => master.set_param(&name, &value),
                 Value::Number(number) => match text.parse::<i32>() {
                     Ok(value) => master.set_param(&name, &value),
                     Err(_) => master.set_param(&name, &number.as_f64().unwrap_or_default()),
@@ -70,7 +70,9 @@ impl Parameters {
         if let Some(text) = self.arguments.get(&self.identity.resolve(NAME)) {
             return Ok(Some(text.clone()));
         }
-        self.get(NAME, "text: give the parameter type=\"str\", or put a `:` before it", |value| value.as_str().map(Into::into))
+        self.get(NAME, "text: give the parameter type=\"str\", or put a `:` before it", |value| {
+            value.as_str().map(Into::into)
+        })
     }
 
     /// A relative path starts at `~working_directory`. An empty one counts as unset.

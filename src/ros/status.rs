@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use super::messages::ros_time;
 use super::msg::diagnostic_msgs::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use super::msg::slcam::{
-    CameraInfoModelName, CameraInfoModelNameRes, CameraInfoSerialNumber, CameraInfoSerialNumberRes, IsConnected, IsConnectedRes,
+    CameraInfoModelName, CameraInfoModelNameRes, CameraInfoSerialNumber, CameraInfoSerialNumberRes,
+    IsConnected, IsConnectedRes,
 };
 use super::msg::std_msgs::Header;
 use super::server::{Delivery, Packet, Server, Topic};
@@ -27,8 +28,10 @@ pub(super) struct Status {
 
 impl Status {
     pub fn advertise(server: &Server, scanner: &Scanner) -> Self {
-        let topic = server.advertise::<DiagnosticArray>("/diagnostics", Delivery::newest(false, Delivery::STALL_LIMIT));
-        let (model_name, serial_number) = (scanner.description().model.clone(), scanner.description().serial_number.clone());
+        let topic = server
+            .advertise::<DiagnosticArray>("/diagnostics", Delivery::newest(false, Delivery::STALL_LIMIT));
+        let (model_name, serial_number) =
+            (scanner.description().model.clone(), scanner.description().serial_number.clone());
         let connected = Arc::new(AtomicBool::new(true));
         let is_connected = Arc::clone(&connected);
         server.offer_service::<CameraInfoModelName>("camera_info/model_name", move |_| {
@@ -37,9 +40,20 @@ impl Status {
         server.offer_service::<CameraInfoSerialNumber>("camera_info/serial_number", move |_| {
             Ok(CameraInfoSerialNumberRes { serial_number: serial_number.clone() })
         });
-        server.offer_service::<IsConnected>("is_connected", move |_| Ok(IsConnectedRes { is_connected: is_connected.load(Ordering::Relaxed) }));
+        server.offer_service::<IsConnected>("is_connected", move |_| {
+            Ok(IsConnectedRes { is_connected: is_connected.load(Ordering::Relaxed) })
+        });
         let name = format!("{}: camera", server.identity.name.trim_start_matches('/'));
-        Self { topic, name, connected, captures: 0, failures: 0, timings: None, last_capture_failed: false, last_error: String::new() }
+        Self {
+            topic,
+            name,
+            connected,
+            captures: 0,
+            failures: 0,
+            timings: None,
+            last_capture_failed: false,
+            last_error: String::new(),
+        }
     }
 
     pub fn note_capture(&mut self, result: &Result<Timings, Error>) {
@@ -65,7 +79,9 @@ impl Status {
             (true, true) => (DiagnosticStatus::WARN, "the last capture failed"),
             (true, false) => (DiagnosticStatus::OK, "ready"),
         };
-        let ms = |stage: fn(Timings) -> Duration| self.timings.map(|it| format!("{:.3}", stage(it).as_secs_f64() * 1e3)).unwrap_or_default();
+        let ms = |stage: fn(Timings) -> Duration| {
+            self.timings.map(|it| format!("{:.3}", stage(it).as_secs_f64() * 1e3)).unwrap_or_default()
+        };
         let values = [
             ("link", link.summary),
             ("compute_device", scanner.device().name.clone()),

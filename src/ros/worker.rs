@@ -1,9 +1,9 @@
 //! The thread that owns the scanner: it opens the camera, takes calls in turn, and between them
 //! watches the link.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::capture::Publisher;
@@ -43,7 +43,8 @@ pub(super) struct Worker {
 impl Worker {
     /// Logs the error that it returns.
     pub fn run(mut self, queue: mpsc::Receiver<Job>) -> Result<(), NodeError> {
-        let (mut scanner, mut publisher, mut status) = self.start().inspect_err(|error| self.report(error))?;
+        let (mut scanner, mut publisher, mut status) =
+            self.start().inspect_err(|error| self.report(error))?;
         while !self.cancel.load(Ordering::Relaxed) {
             match queue.recv_timeout(IDLE_INTERVAL) {
                 Ok(Job::Capture(reply)) => {
@@ -98,7 +99,12 @@ impl Worker {
         });
         self.registrar.update();
         let rig = scanner.description();
-        log::info!("{} {} is ready: call {}", rig.model, rig.serial_number, self.server.identity.resolve("capture"));
+        log::info!(
+            "{} {} is ready: call {}",
+            rig.model,
+            rig.serial_number,
+            self.server.identity.resolve("capture")
+        );
         Ok((scanner, publisher, status))
     }
 

@@ -41,7 +41,8 @@ fn errors_px(
         model: String::new(),
         layout,
         patterns,
-        calibration: None, exposures: Vec::new(),
+        calibration: None,
+        exposures: Vec::new(),
     };
     let cloud =
         open_raw(Replay::from(Recording { description, frames }), None).capture(&[Output::Codes]).unwrap();

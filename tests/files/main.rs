@@ -4,4 +4,5 @@
 mod common;
 mod mistakes;
 mod outputs;
+mod rigs;
 mod variants;

@@ -75,6 +75,7 @@ class Graph:
             "ROS_HOME": str(home),
             "ROS_PACKAGE_PATH": str(ROOT),
             "PATH": "/usr/bin:" + os.environ["PATH"],
+            "PYTHONPATH": str(ROOT / "python"),
             "PYTHONUNBUFFERED": "1",
         }
         self.processes = []
@@ -83,9 +84,9 @@ class Graph:
         self.processes.append(Process([str(part) for part in command], self.env | variables, cwd))
         return self.processes[-1]
 
-    def run(self, *command):
+    def run(self, *command, **variables):
         command = [str(part) for part in command]
-        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=PATIENCE_S)
+        return subprocess.run(command, env=self.env | variables, capture_output=True, text=True, timeout=PATIENCE_S)
 
     def start_master(self):
         master = self.start("rosmaster", "--core", "-p", self.port)

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use super::check_cancel;
 use super::genicam::{Arrival, Sensor, Stream};
 use super::series::{self, FrameMark};
-use super::check_cancel;
 use crate::camera::CameraError;
 use crate::frames::Frames;
 use crate::io::Trigger;
@@ -72,13 +72,19 @@ impl Burst<'_> {
             check_cancel(self.cancel)?;
             match stream.next(CANCEL_CHECK_INTERVAL) {
                 Some(Arrival::Whole(mark)) => return Ok(mark),
-                Some(Arrival::Damaged(how)) => return Err(Spoilt::Frames(format!("frame {number} is damaged ({how})"))),
+                Some(Arrival::Damaged(how)) => {
+                    return Err(Spoilt::Frames(format!("frame {number} is damaged ({how})")));
+                }
                 None => {}
             }
         }
         let advice = match (self.trigger, number) {
-            (Trigger::Line(line), 1) => format!("; check the wire from the projector's trigger output to {line}"),
-            (Trigger::Line(_), _) => "; if the camera ignores triggers that come too soon, raise `frame_period_us`".into(),
+            (Trigger::Line(line), 1) => {
+                format!("; check the wire from the projector's trigger output to {line}")
+            }
+            (Trigger::Line(_), _) => {
+                "; if the camera ignores triggers that come too soon, raise `frame_period_us`".into()
+            }
             (Trigger::Software, _) => String::new(),
         };
         Err(Spoilt::Frames(format!("only {} of {count} frames came{advice}", number - 1)))

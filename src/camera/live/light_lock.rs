@@ -23,7 +23,12 @@ impl LightLock {
         Self::take_in(&folder, name, Instant::now() + WAIT_LIMIT, cancel)
     }
 
-    fn take_in(folder: &Path, name: &str, deadline: Instant, cancel: &AtomicBool) -> Result<Self, CameraError> {
+    fn take_in(
+        folder: &Path,
+        name: &str,
+        deadline: Instant,
+        cancel: &AtomicBool,
+    ) -> Result<Self, CameraError> {
         // Whoever waits holds the first lock, so a rig that captures in a loop cannot jump the queue.
         let _next_in_line = lock(&folder.join(format!("slcam-{name}.next")), deadline, cancel)?;
         Ok(Self { _file: lock(&folder.join(format!("slcam-{name}.light")), deadline, cancel)? })
@@ -33,13 +38,17 @@ impl LightLock {
 fn lock(path: &Path, deadline: Instant, cancel: &AtomicBool) -> Result<File, CameraError> {
     let failed = |reason: String| CameraError::LightLock { path: path.into(), reason };
     // Another user's file can be read, and locked, but not created again.
-    let file = File::create_new(path).or_else(|error| if error.kind() == ErrorKind::AlreadyExists { File::open(path) } else { Err(error) });
+    let file = File::create_new(path).or_else(|error| {
+        if error.kind() == ErrorKind::AlreadyExists { File::open(path) } else { Err(error) }
+    });
     let file = file.map_err(|error| failed(format!("{error}; SLCAM_LOCK_DIR names another folder")))?;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::WouldBlock) if Instant::now() < deadline => check_cancel(cancel)?,
-            Err(TryLockError::WouldBlock) => return Err(failed("another rig has held it too long; is its node frozen?".into())),
+            Err(TryLockError::WouldBlock) => {
+                return Err(failed("another rig has held it too long; is its node frozen?".into()));
+            }
             Err(TryLockError::Error(error)) => return Err(failed(error.to_string())),
         }
         std::thread::sleep(POLL_INTERVAL);
@@ -64,7 +73,8 @@ mod tests {
     #[test]
     fn a_waiting_rig_goes_before_the_one_that_just_had_its_turn() {
         let folder = tempfile::tempdir().unwrap();
-        let take = |wait| LightLock::take_in(folder.path(), "bin", Instant::now() + wait, &AtomicBool::new(false));
+        let take =
+            |wait| LightLock::take_in(folder.path(), "bin", Instant::now() + wait, &AtomicBool::new(false));
         let held = take(Duration::ZERO).unwrap();
         std::thread::scope(|scope| {
             let waiter = scope.spawn(|| take(WAIT_LIMIT));

@@ -41,7 +41,10 @@ pub fn list() -> Vec<CameraListing> {
     let cameras = discover().into_iter();
     // A GigE camera tells its speed only when opened.
     #[cfg(feature = "aravis")]
-    let cameras = cameras.map(|it| CameraListing { link_mbit_s: it.link_mbit_s.or_else(|| super::genicam::ask_link_mbit_s(&it)), ..it });
+    let cameras = cameras.map(|it| CameraListing {
+        link_mbit_s: it.link_mbit_s.or_else(|| super::genicam::ask_link_mbit_s(&it)),
+        ..it
+    });
     cameras.collect()
 }
 
@@ -53,10 +56,14 @@ pub(super) fn discover() -> Vec<CameraListing> {
 
     // Aravis passes over a USB camera that it cannot open, and knows neither port nor speed.
     for device in usb::devices().into_iter().filter(|device| device.kind == UsbKind::Camera) {
-        let known = cameras.iter().position(|it| it.transport == USB && it.serial_number == device.serial_number && device.accessible);
+        let known = cameras.iter().position(|it| {
+            it.transport == USB && it.serial_number == device.serial_number && device.accessible
+        });
         let camera = known.map_or_else(
             || CameraListing {
-                model: device.product.unwrap_or_else(|| format!("{:04x}:{:04x}", device.vendor_id, device.product_id)),
+                model: device
+                    .product
+                    .unwrap_or_else(|| format!("{:04x}:{:04x}", device.vendor_id, device.product_id)),
                 serial_number: device.serial_number,
                 transport: USB,
                 ..CameraListing::default()
@@ -64,18 +71,29 @@ pub(super) fn discover() -> Vec<CameraListing> {
             |index| cameras.remove(index),
         );
         let no_permission = (!device.accessible).then_some(device.node);
-        cameras.push(CameraListing { location: format!("port {}", device.port), link_mbit_s: device.speed_mbit_s, no_permission, ..camera });
+        cameras.push(CameraListing {
+            location: format!("port {}", device.port),
+            link_mbit_s: device.speed_mbit_s,
+            no_permission,
+            ..camera
+        });
     }
     cameras.sort_by(|a, b| a.serial_number.cmp(&b.serial_number));
     cameras
 }
 
 /// Serial numbers are compared as text: 050673 is not 00050673.
-pub(super) fn choose(mut cameras: Vec<CameraListing>, wanted: Option<&str>) -> Result<CameraListing, CameraError> {
-    let wanted = wanted.map(|it| it.trim()).map(|it| it.strip_prefix(':').unwrap_or(it)).filter(|it| !it.is_empty());
+pub(super) fn choose(
+    mut cameras: Vec<CameraListing>,
+    wanted: Option<&str>,
+) -> Result<CameraListing, CameraError> {
+    let wanted =
+        wanted.map(|it| it.trim()).map(|it| it.strip_prefix(':').unwrap_or(it)).filter(|it| !it.is_empty());
     let describe = |camera: &CameraListing| match (&camera.serial_number, &camera.no_permission) {
         (Some(serial), None) => serial.clone(),
-        (serial, Some(node)) => format!("{} (no permission to open {})", serial.as_deref().unwrap_or("one"), node.display()),
+        (serial, Some(node)) => {
+            format!("{} (no permission to open {})", serial.as_deref().unwrap_or("one"), node.display())
+        }
         (None, None) => "one without a serial number".into(),
     };
     let found = cameras.iter().map(describe).collect();
@@ -93,7 +111,10 @@ mod tests {
     use super::*;
 
     fn cameras(serials: &[&str]) -> Vec<CameraListing> {
-        serials.iter().map(|&it| CameraListing { serial_number: Some(it.into()), ..CameraListing::default() }).collect()
+        serials
+            .iter()
+            .map(|&it| CameraListing { serial_number: Some(it.into()), ..CameraListing::default() })
+            .collect()
     }
 
     #[test]
@@ -114,8 +135,18 @@ mod tests {
 
     #[test]
     fn a_camera_that_cannot_be_opened_is_not_called_absent() {
-        let locked = || vec![CameraListing { no_permission: Some("/dev/bus/usb/002/003".into()), ..CameraListing::default() }];
+        let locked = || {
+            vec![CameraListing {
+                no_permission: Some("/dev/bus/usb/002/003".into()),
+                ..CameraListing::default()
+            }]
+        };
         assert!(matches!(choose(locked(), None), Err(CameraError::NoPermission { .. })));
-        assert!(choose(locked(), Some("A")).unwrap_err().to_string().contains("no permission to open /dev/bus/usb/002/003"));
+        assert!(
+            choose(locked(), Some("A"))
+                .unwrap_err()
+                .to_string()
+                .contains("no permission to open /dev/bus/usb/002/003")
+        );
     }
 }

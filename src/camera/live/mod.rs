@@ -58,7 +58,9 @@ fn find(options: &LiveOptions) -> Result<CameraListing, CameraError> {
     loop {
         match listing::choose(listing::discover(), options.serial_number.as_deref()) {
             // Permission, too, may come a moment after the device does.
-            Err(error @ (CameraError::NotFound { .. } | CameraError::NoPermission { .. })) if start.elapsed() < options.wait => {
+            Err(error @ (CameraError::NotFound { .. } | CameraError::NoPermission { .. }))
+                if start.elapsed() < options.wait =>
+            {
                 if !std::mem::replace(&mut announced, true) {
                     log::warn!("{error}; waiting up to {:?}", options.wait);
                 }

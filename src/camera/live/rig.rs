@@ -12,7 +12,7 @@ use crate::Error;
 use crate::camera::{Camera, CameraError, Description, Exposure, Link};
 use crate::frames::{FrameLayout, Frames};
 use crate::io::RigFile;
-use crate::projector::{Projector, Timing};
+use crate::projector::{Projector, ProjectorConfig, Timing};
 
 /// Tries at one acquisition before the capture fails.
 const TRIES: usize = 3;
@@ -70,17 +70,25 @@ impl Rig {
             }
         }
         let Description { serial_number, layout, patterns, .. } = &self.description;
-        let listing = listing::choose(listing::discover(), Some(serial_number)).map_err(|error| match error {
-            CameraError::NotFound { .. } => CameraError::Disconnected { serial_number: serial_number.clone() },
-            error => error,
-        })?;
+        let listing =
+            listing::choose(listing::discover(), Some(serial_number)).map_err(|error| match error {
+                CameraError::NotFound { .. } => {
+                    CameraError::Disconnected { serial_number: serial_number.clone() }
+                }
+                error => error,
+            })?;
         let mut devices = Devices::open(&listing, &self.file)?;
         let (sensor, projector) = (&devices.sensor, devices.projector.size());
-        if (sensor.size, sensor.format.bit_depth, projector) != (layout.size, layout.bit_depth, patterns.projector()) {
+        if (sensor.size, sensor.format.bit_depth, projector)
+            != (layout.size, layout.bit_depth, patterns.projector())
+        {
             return Err(CameraError::Failed {
                 serial_number: serial_number.clone(),
                 action: "go on".into(),
-                reason: format!("the rig came back changed, with a camera of {} and a projector of {projector}; restart", sensor.size),
+                reason: format!(
+                    "the rig came back changed, with a camera of {} and a projector of {projector}; restart",
+                    sensor.size
+                ),
             });
         }
         devices.prepare(&self.description, self.file.acquisitions[0], &self.file)?;
@@ -88,8 +96,13 @@ impl Rig {
         Ok(devices)
     }
 
-    fn acquire_with(&mut self, devices: &mut Devices, frames: &mut Frames) -> Result<SystemTime, CameraError> {
-        let _turn = self.file.light_lock.as_deref().map(|name| LightLock::take(name, &self.cancel)).transpose()?;
+    fn acquire_with(
+        &mut self,
+        devices: &mut Devices,
+        frames: &mut Frames,
+    ) -> Result<SystemTime, CameraError> {
+        let turn =
+            self.file.light_lock.as_deref().map(|name| LightLock::take(name, &self.cancel)).transpose()?;
         let count = self.description.layout.frames;
         let mut stamp = None;
         for (index, &exposure) in self.file.acquisitions.iter().enumerate() {
@@ -97,9 +110,18 @@ impl Rig {
             for tries in 1.. {
                 let start = SystemTime::now();
                 let Devices { sensor, projector, .. } = devices;
-                let mut burst = Burst { sensor, projector: projector.as_mut(), trigger: &self.file.camera.trigger, timing, cancel: &self.cancel };
+                let mut burst = Burst {
+                    sensor,
+                    projector: projector.as_mut(),
+                    trigger: &self.file.camera.trigger,
+                    timing,
+                    cancel: &self.cancel,
+                };
                 let reason = match burst.run(frames, index * count..(index + 1) * count) {
-                    Ok(()) => break stamp = stamp.or(Some(start)),
+                    Ok(()) => {
+                        stamp.get_or_insert(start);
+                        break;
+                    }
                     Err(Spoilt::Device(error)) => return Err(error),
                     Err(Spoilt::Frames(reason)) => reason,
                 };
@@ -109,6 +131,10 @@ impl Rig {
                 self.retries += 1;
                 log::warn!("{reason}; taking the burst again");
             }
+        }
+        if let (Some(_), ProjectorConfig::Video { settle_ms, .. }) = (&turn, &self.file.projector) {
+            // The last pattern stays on the scene for as long as any other took to appear.
+            std::thread::sleep(Duration::from_secs_f64(settle_ms / 1e3));
         }
         Ok(stamp.unwrap_or_else(SystemTime::now))
     }
@@ -127,7 +153,8 @@ impl Camera for Rig {
             devices.check(&self.description)?;
         } else if let Some(mosaic) = devices.sensor.format.mosaic {
             let Description { layout, patterns, .. } = &self.description;
-            let planes_of = |acquisition| patterns.colour_frames().map(move |frame| acquisition * layout.frames + frame);
+            let planes_of =
+                |acquisition| patterns.colour_frames().map(move |frame| acquisition * layout.frames + frame);
             mosaic.fill_colour(frames, &(0..layout.acquisitions).flat_map(planes_of).collect::<Vec<_>>());
         }
         self.devices = Some(devices);
@@ -136,7 +163,11 @@ impl Camera for Rig {
 
     fn link(&self) -> Link {
         let summary = self.devices.as_ref().map(|it| it.summary.clone());
-        Link { connected: summary.is_some(), summary: summary.unwrap_or_else(|| "disconnected".into()), retries: self.retries }
+        Link {
+            connected: summary.is_some(),
+            summary: summary.unwrap_or_else(|| "disconnected".into()),
+            retries: self.retries,
+        }
     }
 
     fn keep_connected(&mut self) -> Result<(), CameraError> {
@@ -151,7 +182,8 @@ impl Devices {
         let projector = file.projector.open()?;
         let speed = sensor.link_mbit_s.map(|speed| format!(", {speed} Mbit/s")).unwrap_or_default();
         let CameraListing { model, transport, location, .. } = listing;
-        let summary = format!("{model} {} ({transport}, {location}{speed}) and {}", listing.serial(), projector.name());
+        let summary =
+            format!("{model} {} ({transport}, {location}{speed}) and {}", listing.serial(), projector.name());
         Ok(Self { projector, sensor, summary })
     }
 
@@ -166,11 +198,21 @@ impl Devices {
     }
 
     /// The projector has the last word on the exposure: its grey levels are made over time.
-    fn prepare(&mut self, rig: &Description, wanted: Exposure, file: &RigFile) -> Result<Timing, CameraError> {
-        let period = |exposure: Duration| file.camera.frame_period.unwrap_or_else(|| exposure + self.sensor.readout());
-        let mut timing = self.projector.prepare(&rig.patterns, Timing { exposure: wanted.time, period: period(wanted.time) })?;
+    fn prepare(
+        &mut self,
+        rig: &Description,
+        wanted: Exposure,
+        file: &RigFile,
+    ) -> Result<Timing, CameraError> {
+        let period =
+            |exposure: Duration| file.camera.frame_period.unwrap_or_else(|| exposure + self.sensor.readout());
+        let mut timing = self
+            .projector
+            .prepare(&rig.patterns, Timing { exposure: wanted.time, period: period(wanted.time) })?;
         if timing.period < period(timing.exposure) {
-            timing = self.projector.prepare(&rig.patterns, Timing { period: period(timing.exposure), ..timing })?;
+            timing = self
+                .projector
+                .prepare(&rig.patterns, Timing { period: period(timing.exposure), ..timing })?;
         }
         let exposure = self.sensor.set_exposure(timing.exposure, wanted.gain, &file.camera)?;
         Ok(Timing { exposure, ..timing })

@@ -14,13 +14,19 @@ pub(super) struct FrameMark {
 
 /// Frames are counted from 1 in the reason.
 pub(super) fn check_ids(marks: &[FrameMark]) -> Result<(), String> {
-    let follows = |pair: &[FrameMark]| pair[1].id == pair[0].id.wrapping_add(1) || (pair[0].id, pair[1].id) == (LAST_SHORT_ID, 1);
-    marks.windows(2).position(|pair| !follows(pair)).map_or(Ok(()), |index| Err(format!("frame {} was lost", index + 2)))
+    let follows = |pair: &[FrameMark]| {
+        pair[1].id == pair[0].id.wrapping_add(1) || (pair[0].id, pair[1].id) == (LAST_SHORT_ID, 1)
+    };
+    marks
+        .windows(2)
+        .position(|pair| !follows(pair))
+        .map_or(Ok(()), |index| Err(format!("frame {} was lost", index + 2)))
 }
 
 /// For frames that a steady series of pulses triggered. A camera without a clock passes.
 pub(super) fn check_rhythm(marks: &[FrameMark]) -> Result<(), String> {
-    let intervals: Vec<_> = marks.windows(2).map(|pair| pair[1].timestamp_ns as f64 - pair[0].timestamp_ns as f64).collect();
+    let intervals: Vec<_> =
+        marks.windows(2).map(|pair| pair[1].timestamp_ns as f64 - pair[0].timestamp_ns as f64).collect();
     let mut sorted = intervals.clone();
     sorted.sort_by(f64::total_cmp);
     let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);

@@ -83,7 +83,7 @@ impl Simulator {
                 layout,
                 patterns,
                 calibration: Some(rig.calibration.clone()),
- exposures: Vec::new(),
+                exposures: Vec::new(),
             },
             spots: Vec::new(),
             random: Xoshiro256PlusPlus::seed_from_u64(rig.seed),

@@ -1,5 +1,6 @@
 //! Commands and replies, cut into the 64-byte reports that both controllers speak.
 
+use std::io;
 use std::time::Duration;
 
 use crate::projector::ProjectorError;
@@ -21,8 +22,8 @@ const STALE_TIMEOUT: Duration = Duration::from_millis(20);
 
 /// Carries reports to a controller and back.
 pub(super) trait Transport: Send {
-    fn send(&mut self, report: &Report, timeout: Duration) -> rusb::Result<()>;
-    fn receive(&mut self, timeout: Duration) -> rusb::Result<Report>;
+    fn send(&mut self, report: &Report, timeout: Duration) -> io::Result<()>;
+    fn receive(&mut self, timeout: Duration) -> io::Result<Report>;
 }
 
 /// A conversation with one controller.
@@ -34,6 +35,7 @@ pub(in crate::projector) struct Link {
 
 impl Link {
     /// Discards replies that an earlier program left, since their numbers may equal ours.
+    #[cfg(any(feature = "usb", test))]
     pub(super) fn new(name: String, mut transport: Box<dyn Transport>) -> Self {
         for _ in 0..MAX_STALE_REPORTS {
             if transport.receive(STALE_TIMEOUT).is_err() {
@@ -102,9 +104,9 @@ impl Link {
         self.transport.receive(TIMEOUT).map_err(|error| self.lost(error))
     }
 
-    fn lost(&self, error: rusb::Error) -> ProjectorError {
-        match error {
-            rusb::Error::Timeout => ProjectorError::NoAnswer { name: self.name() },
+    fn lost(&self, error: io::Error) -> ProjectorError {
+        match error.kind() {
+            io::ErrorKind::TimedOut => ProjectorError::NoAnswer { name: self.name() },
             // A cable pulled in mid-transfer shows as any of several errors.
             _ => ProjectorError::Disconnected { name: self.name(), reason: error.to_string() },
         }

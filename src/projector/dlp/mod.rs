@@ -8,12 +8,14 @@ mod dlpc900;
 mod link;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "usb")]
 mod usb_transport;
 
 pub use dlpc350::DLPC350_SIZE;
 pub(super) use dlpc350::Dlpc350;
 pub(crate) use dlpc350::{DLPC350_MIRRORS, dlpc350_position};
 pub(super) use dlpc900::Dlpc900;
+#[cfg(feature = "usb")]
 pub(super) use usb_transport::connect;
 
 use std::time::{Duration, Instant};
@@ -126,4 +128,13 @@ fn warn_if_lit(outcome: Result<(), ProjectorError>) {
     if let Some(error) = outcome.err().filter(|it| !matches!(it, ProjectorError::Disconnected { .. })) {
         log::warn!("the light may still be on: {error}");
     }
+}
+
+#[cfg(not(feature = "usb"))]
+pub(super) fn connect(
+    _: crate::usb::UsbKind,
+    model: &str,
+    _: Option<&str>,
+) -> Result<link::Link, ProjectorError> {
+    Err(ProjectorError::NotBuilt { model: model.into() })
 }

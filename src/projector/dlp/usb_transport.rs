@@ -1,12 +1,13 @@
 //! Opens a controller's HID interface through libusb.
 
+use std::io;
 use std::time::Duration;
 
 use rusb::{Context, DeviceHandle};
 
 use super::link::{Link, REPORT_BYTES, Report, Transport};
 use crate::projector::{ProjectorError, config::choose};
-use crate::usb::{self, UsbKind};
+use crate::usb::{UsbKind, bus};
 
 const INTERFACE: u8 = 0;
 const ENDPOINT_OUT: u8 = 0x01;
@@ -18,8 +19,8 @@ pub(in crate::projector) fn connect(
     model: &str,
     port: Option<&str>,
 ) -> Result<Link, ProjectorError> {
-    let present = usb::attached().into_iter().filter(|it| it.kind == kind).collect();
-    let found = choose(present, |it: &usb::Attached| &it.port, &format!("{model} on USB"), "usb_port", port)?;
+    let present = bus::attached().into_iter().filter(|it| it.kind == kind).collect();
+    let found = choose(present, |it: &bus::Attached| &it.port, &format!("{model} on USB"), "usb_port", port)?;
     let name = format!("{model} at USB port {}", found.port);
     let claim = |handle: DeviceHandle<Context>| {
         // The kernel's HID driver holds the interface. If it will not let go, the claim says so.
@@ -35,13 +36,17 @@ pub(in crate::projector) fn connect(
 }
 
 impl Transport for DeviceHandle<Context> {
-    fn send(&mut self, report: &Report, timeout: Duration) -> rusb::Result<()> {
-        let sent = self.write_interrupt(ENDPOINT_OUT, report, timeout)?;
-        if sent == REPORT_BYTES { Ok(()) } else { Err(rusb::Error::Io) }
+    fn send(&mut self, report: &Report, timeout: Duration) -> io::Result<()> {
+        let sent = self.write_interrupt(ENDPOINT_OUT, report, timeout).map_err(transfer_error)?;
+        if sent == REPORT_BYTES { Ok(()) } else { Err(io::ErrorKind::WriteZero.into()) }
     }
 
-    fn receive(&mut self, timeout: Duration) -> rusb::Result<Report> {
+    fn receive(&mut self, timeout: Duration) -> io::Result<Report> {
         let mut report = [0; REPORT_BYTES];
-        self.read_interrupt(ENDPOINT_IN, &mut report, timeout).map(|_| report)
+        self.read_interrupt(ENDPOINT_IN, &mut report, timeout).map(|_| report).map_err(transfer_error)
     }
+}
+
+fn transfer_error(error: rusb::Error) -> io::Error {
+    if error == rusb::Error::Timeout { io::ErrorKind::TimedOut.into() } else { io::Error::other(error) }
 }

@@ -22,12 +22,22 @@ pub(in crate::camera::live) fn discover() -> Vec<CameraListing> {
         let text = |field: unsafe extern "C" fn(c_uint) -> *const c_char| {
             // SAFETY: the index is within the list, whose strings are C strings or null, and stay
             // until the next update.
-            unsafe { field(index).as_ref().map(|it| CStr::from_ptr(it).to_string_lossy().into_owned()) }.unwrap_or_default()
+            unsafe { field(index).as_ref().map(|it| CStr::from_ptr(it).to_string_lossy().into_owned()) }
+                .unwrap_or_default()
         };
         CameraListing {
-            serial_number: Some(text(aravis_sys::arv_get_device_serial_nbr).trim().to_owned()).filter(|it| !it.is_empty()),
-            model: format!("{} {}", text(aravis_sys::arv_get_device_vendor), text(aravis_sys::arv_get_device_model)),
-            transport: if text(aravis_sys::arv_get_device_protocol).contains("USB") { USB } else { "GigE Vision" },
+            serial_number: Some(text(aravis_sys::arv_get_device_serial_nbr).trim().to_owned())
+                .filter(|it| !it.is_empty()),
+            model: format!(
+                "{} {}",
+                text(aravis_sys::arv_get_device_vendor),
+                text(aravis_sys::arv_get_device_model)
+            ),
+            transport: if text(aravis_sys::arv_get_device_protocol).contains("USB") {
+                USB
+            } else {
+                "GigE Vision"
+            },
             location: text(aravis_sys::arv_get_device_address),
             id: text(aravis_sys::arv_get_device_id),
             ..CameraListing::default()
@@ -39,7 +49,11 @@ pub(in crate::camera::live) fn discover() -> Vec<CameraListing> {
 pub(super) fn open(listing: &CameraListing) -> Result<Features, CameraError> {
     let _list = DEVICE_LIST.lock();
     let serial_number = listing.serial().to_owned();
-    let failed = |reason: String| CameraError::Failed { serial_number: serial_number.clone(), action: "open it".into(), reason };
+    let failed = |reason: String| CameraError::Failed {
+        serial_number: serial_number.clone(),
+        action: "open it".into(),
+        reason,
+    };
     if listing.id.is_empty() {
         return Err(failed("it is on the USB bus, but does not answer as a USB3 Vision camera".into()));
     }

@@ -56,12 +56,17 @@ impl Features {
     /// Also selects the whole sensor.
     pub fn set_format(&self, wanted: Option<&str>) -> Result<PixelFormat, CameraError> {
         let choices = self.choices("PixelFormat");
-        let usable: Vec<_> = choices.iter().map(String::as_str).filter(|it| PixelFormat::named(it).is_some()).collect();
+        let usable: Vec<_> =
+            choices.iter().map(String::as_str).filter(|it| PixelFormat::named(it).is_some()).collect();
         let name = wanted.or_else(|| PixelFormat::best(&usable)).filter(|name| usable.contains(name));
-        let (name, format) = name.and_then(|name| Some((name, PixelFormat::named(name)?))).ok_or_else(|| {
-            let reason = format!("its unpacked mono and Bayer formats are [{}]; set `pixel_format` to one", usable.join(", "));
-            self.fault(format!("use the pixel format {}", wanted.unwrap_or("that it has")), reason)
-        })?;
+        let (name, format) =
+            name.and_then(|name| Some((name, PixelFormat::named(name)?))).ok_or_else(|| {
+                let reason = format!(
+                    "its unpacked mono and Bayer formats are [{}]; set `pixel_format` to one",
+                    usable.join(", ")
+                );
+                self.fault(format!("use the pixel format {}", wanted.unwrap_or("that it has")), reason)
+            })?;
         self.set("PixelFormat", name)?;
         for (offset, extent) in [("OffsetX", "Width"), ("OffsetY", "Height")] {
             self.offer(offset, "0");
@@ -80,7 +85,9 @@ impl Features {
     pub fn set_trigger(&self, trigger: &Trigger) -> Result<(), CameraError> {
         self.set("AcquisitionMode", "Continuous")?;
         let selectors = self.choices("TriggerSelector");
-        if let Some(selector) = FRAME_SELECTORS.iter().find(|&it| selectors.iter().any(|offered| offered == it)) {
+        if let Some(selector) =
+            FRAME_SELECTORS.iter().find(|&it| selectors.iter().any(|offered| offered == it))
+        {
             self.set("TriggerSelector", selector)?;
         }
         self.offer("AcquisitionBurstFrameCount", "1");
@@ -96,7 +103,11 @@ impl Features {
         self.set("TriggerMode", "On")?;
         self.set("TriggerSource", source)?;
         // Teli's cameras choose between edge and level with the second of these.
-        for (name, value) in [("TriggerActivation", "RisingEdge"), ("TriggerSequence", "TriggerSequence0"), ("TriggerOverlap", "ReadOut")] {
+        for (name, value) in [
+            ("TriggerActivation", "RisingEdge"),
+            ("TriggerSequence", "TriggerSequence0"),
+            ("TriggerOverlap", "ReadOut"),
+        ] {
             self.offer(name, value);
         }
         if self.is_triggered() && self.camera.string("TriggerSource").is_ok_and(|it| it == source) {
@@ -116,9 +127,13 @@ impl Features {
     pub fn set_exposure(&self, exposure: Duration) -> Result<Duration, CameraError> {
         let name = if self.has("ExposureTime") { "ExposureTime" } else { "ExposureTimeAbs" };
         let wanted_us = exposure.as_secs_f64() * 1e6;
-        let (least_us, most_us) = self.camera.float_bounds(name).map_err(self.failed("read the range of its exposure"))?;
+        let (least_us, most_us) =
+            self.camera.float_bounds(name).map_err(self.failed("read the range of its exposure"))?;
         if !(least_us..=most_us).contains(&wanted_us) {
-            return Err(self.fault(format!("expose for {wanted_us} us"), format!("its range is {least_us} to {most_us} us")));
+            return Err(self.fault(
+                format!("expose for {wanted_us} us"),
+                format!("its range is {least_us} to {most_us} us"),
+            ));
         }
         self.set(name, &wanted_us.to_string())?;
         let actual_us = self.camera.float(name).map_err(self.failed("read its exposure back"))?;
@@ -132,20 +147,29 @@ impl Features {
                 self.offer("GainRaw", &least.to_string());
             }
             let reason = "it has no `Gain`, and the unit of `GainRaw` differs by model; set that under `features` instead";
-            return if factor == 1.0 { Ok(()) } else { Err(self.fault(format!("use a gain of {factor}"), reason)) };
+            return if factor == 1.0 {
+                Ok(())
+            } else {
+                Err(self.fault(format!("use a gain of {factor}"), reason))
+            };
         };
         let unit = self.node("Gain").and_dynamic_cast::<aravis::GcFloat>().ok().and_then(|gain| gain.unit());
-        let is_decibels = unit.filter(|it| !it.is_empty()).map_or(least != 1.0, |unit| unit.eq_ignore_ascii_case("dB"));
+        let is_decibels =
+            unit.filter(|it| !it.is_empty()).map_or(least != 1.0, |unit| unit.eq_ignore_ascii_case("dB"));
         let gain = if is_decibels { least.max(0.0) + 20.0 * factor.log10() } else { least.max(1.0) * factor };
         if gain > most {
-            return Err(self.fault(format!("use a gain of {factor}"), format!("that is {gain:.1} in its unit, and its most is {most:.1}")));
+            return Err(self.fault(
+                format!("use a gain of {factor}"),
+                format!("that is {gain:.1} in its unit, and its most is {most:.1}"),
+            ));
         }
         self.set("Gain", &gain.to_string())
     }
 
     /// The sensor's own limit, or zero if it does not say.
     pub fn shortest_frame(&self) -> Duration {
-        let readout_us = ["SensorReadoutTime", "ReadoutTimeAbs"].iter().find_map(|name| self.camera.float(name).ok());
+        let readout_us =
+            ["SensorReadoutTime", "ReadoutTimeAbs"].iter().find_map(|name| self.camera.float(name).ok());
         let from_rate_s = || self.camera.frame_rate_bounds().ok().map(|(_, most_hz)| 1.0 / most_hz);
         let seconds = readout_us.map(|us| us / 1e6).or_else(from_rate_s).filter(|it| (0.0..1.0).contains(it));
         Duration::from_secs_f64(seconds.unwrap_or(0.0))
@@ -153,7 +177,13 @@ impl Features {
 
     pub fn link_mbit_s(&self) -> Option<u32> {
         let from_bytes_per_s = || self.camera.integer("DeviceLinkSpeed").map(|it| it / 125_000);
-        self.camera.integer("GevLinkSpeed").or_else(|_| from_bytes_per_s()).ok()?.try_into().ok().filter(|&it| it > 0)
+        self.camera
+            .integer("GevLinkSpeed")
+            .or_else(|_| from_bytes_per_s())
+            .ok()?
+            .try_into()
+            .ok()
+            .filter(|&it| it > 0)
     }
 
     fn node(&self, name: &str) -> Option<aravis::GcFeatureNode> {
@@ -165,15 +195,23 @@ impl Features {
     }
 
     fn choices(&self, name: &str) -> Vec<String> {
-        self.camera.dup_available_enumerations_as_strings(name).unwrap_or_default().into_iter().map(Into::into).collect()
+        self.camera
+            .dup_available_enumerations_as_strings(name)
+            .unwrap_or_default()
+            .into_iter()
+            .map(Into::into)
+            .collect()
     }
 
     fn set(&self, name: &str, value: &str) -> Result<(), CameraError> {
         let action = || format!("set {name} to {value}");
         let node = self.node(name).ok_or_else(|| self.fault(action(), "it has no such feature"))?;
         // Aravis would take any other text for zero, or for false.
-        let is_number = !node.is::<aravis::GcEnumeration>() && (node.is::<aravis::GcInteger>() || node.is::<aravis::GcFloat>());
-        if is_number && value.parse::<f64>().is_err() || node.is::<aravis::GcBoolean>() && value.parse::<bool>().is_err() {
+        let is_number = !node.is::<aravis::GcEnumeration>()
+            && (node.is::<aravis::GcInteger>() || node.is::<aravis::GcFloat>());
+        if is_number && value.parse::<f64>().is_err()
+            || node.is::<aravis::GcBoolean>() && value.parse::<bool>().is_err()
+        {
             return Err(self.fault(action(), "that is not a value of its type"));
         }
         node.set_value_from_string(value).map_err(|error| self.fault(action(), error))
@@ -187,7 +225,11 @@ impl Features {
     }
 
     pub fn fault(&self, action: impl Into<String>, reason: impl ToString) -> CameraError {
-        CameraError::Failed { serial_number: self.serial_number.clone(), action: action.into(), reason: reason.to_string() }
+        CameraError::Failed {
+            serial_number: self.serial_number.clone(),
+            action: action.into(),
+            reason: reason.to_string(),
+        }
     }
 
     pub fn failed(&self, action: &'static str) -> impl FnOnce(aravis::glib::Error) -> CameraError {

@@ -41,19 +41,26 @@ impl Sensor {
         features.set_trigger(&config.trigger)?;
         features.set_all(&config.features)?;
 
-        let (_, _, width, height) = features.camera.region().map_err(features.failed("read the image size"))?;
+        let (_, _, width, height) =
+            features.camera.region().map_err(features.failed("read the image size"))?;
         let size = Size::new(width as u32, height as u32);
         let payload_bytes = features.camera.payload().map_err(features.failed("read PayloadSize"))? as usize;
         let image_bytes = size.pixels() * format.bit_depth.div_ceil(8) as usize;
         if !size.is_supported() || !(image_bytes..2 * image_bytes + (1 << 20)).contains(&payload_bytes) {
-            return Err(features.fault("use its frames", format!("it gives {payload_bytes} bytes for an image of {size}")));
+            return Err(features
+                .fault("use its frames", format!("it gives {payload_bytes} bytes for an image of {size}")));
         }
         let link_mbit_s = listing.link_mbit_s.or_else(|| features.link_mbit_s());
         Ok(Self { features, size, format, link_mbit_s, payload_bytes })
     }
 
     /// Returns the exposure that the camera made of it.
-    pub fn set_exposure(&self, exposure: Duration, gain: f64, config: &CameraConfig) -> Result<Duration, CameraError> {
+    pub fn set_exposure(
+        &self,
+        exposure: Duration,
+        gain: f64,
+        config: &CameraConfig,
+    ) -> Result<Duration, CameraError> {
         // A gain that the rig file sets in the camera's own units stands.
         if !config.features.iter().any(|(name, _)| name == "Gain" || name == "GainRaw") {
             self.features.set_gain(gain)?;
@@ -73,7 +80,9 @@ impl Sensor {
 
     pub fn trigger(&self, trigger: &Trigger) -> Result<(), CameraError> {
         match trigger {
-            Trigger::Software => self.features.camera.software_trigger().map_err(self.features.failed("trigger")),
+            Trigger::Software => {
+                self.features.camera.software_trigger().map_err(self.features.failed("trigger"))
+            }
             Trigger::Line(_) => Ok(()),
         }
     }

@@ -32,7 +32,11 @@ pub(in crate::camera::live) enum Arrival {
 
 impl<'a, 'f> Stream<'a, 'f> {
     /// Queues a buffer for each of `planes`, and starts the acquisition.
-    pub fn start(sensor: &'a Sensor, frames: &'a mut Frames<'f>, planes: Range<usize>) -> Result<Self, CameraError> {
+    pub fn start(
+        sensor: &'a Sensor,
+        frames: &'a mut Frames<'f>,
+        planes: Range<usize>,
+    ) -> Result<Self, CameraError> {
         let features = &sensor.features;
         let stream = features.camera.create_stream().map_err(features.failed("open its stream"))?;
         if features.camera.is_gv_device() {
@@ -44,7 +48,12 @@ impl<'a, 'f> Stream<'a, 'f> {
             stream.push_buffer(if in_place {
                 // SAFETY: the plane has room for the payload. `Self` borrows the frames for as long
                 // as the stream's thread lives, and touches a plane only once it has come back.
-                unsafe { Buffer::new_preallocated_borrowed(frames.plane_memory(plane).as_mut_ptr(), sensor.payload_bytes) }
+                unsafe {
+                    Buffer::new_preallocated_borrowed(
+                        frames.plane_memory(plane).as_mut_ptr(),
+                        sensor.payload_bytes,
+                    )
+                }
             } else {
                 Buffer::new_allocate(sensor.payload_bytes)
             });
@@ -86,7 +95,9 @@ impl<'a, 'f> Stream<'a, 'f> {
             for row in 0..size.height as usize {
                 // SAFETY: the row lies within the bytes received, and its place within the plane.
                 // `copy` allows the two to overlap.
-                unsafe { std::ptr::copy(data.add(row * pitch), memory.as_mut_ptr().add(row * row_bytes), row_bytes) };
+                unsafe {
+                    std::ptr::copy(data.add(row * pitch), memory.as_mut_ptr().add(row * row_bytes), row_bytes)
+                };
             }
         }
         self.frames.completed(plane);

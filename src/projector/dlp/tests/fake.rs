@@ -74,10 +74,10 @@ impl State {
 }
 
 impl Transport for Fake {
-    fn send(&mut self, report: &Report, _: Duration) -> rusb::Result<()> {
+    fn send(&mut self, report: &Report, _: Duration) -> std::io::Result<()> {
         let mut state = self.state();
         if state.is_unplugged {
-            return Err(rusb::Error::NoDevice);
+            return Err(std::io::ErrorKind::NotConnected.into());
         }
         state.inbox.extend(report);
         let end = 4 + usize::from(u16::from_le_bytes([state.inbox[2], state.inbox[3]]));
@@ -88,8 +88,8 @@ impl Transport for Fake {
         Ok(())
     }
 
-    fn receive(&mut self, _: Duration) -> rusb::Result<Report> {
-        self.state().outbox.pop_front().ok_or(rusb::Error::Timeout)
+    fn receive(&mut self, _: Duration) -> std::io::Result<Report> {
+        self.state().outbox.pop_front().ok_or(std::io::ErrorKind::TimedOut.into())
     }
 }
 

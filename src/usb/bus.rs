@@ -1,53 +1,14 @@
-//! Finds cameras and projectors on USB, including those that this user may not open.
+//! Walks the buses with libusb.
 
 use std::path::{Path, PathBuf};
 
 use rusb::{Context, Device, DeviceDescriptor, Speed, UsbContext};
-use serde::Serialize;
+
+use super::{UsbDevice, UsbKind};
 
 const TEXAS_INSTRUMENTS: u16 = 0x0451;
 /// Class, subclass and protocol of a USB3 Vision control interface.
 const USB3_VISION: (u8, u8, u8) = (0xef, 0x05, 0x00);
-
-/// What a USB device is to us.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum UsbKind {
-    /// Any USB3 Vision camera.
-    Camera,
-    /// A projector with TI's DLPC350 controller.
-    Dlpc350,
-    /// A projector with TI's DLPC900 controller.
-    Dlpc900,
-}
-
-/// A camera or projector that is plugged in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct UsbDevice {
-    /// What it is.
-    pub kind: UsbKind,
-    /// The bus and the chain of ports, such as `1-2.3`. It survives a replug.
-    pub port: String,
-    /// The device file, such as `/dev/bus/usb/001/004`. It changes on a replug.
-    pub node: PathBuf,
-    /// The maker's number.
-    pub vendor_id: u16,
-    /// The model's number.
-    pub product_id: u16,
-    /// The speed that the link came up with, rounded down.
-    pub speed_mbit_s: Option<u32>,
-    /// Whether this process may open it.
-    pub accessible: bool,
-    /// Its serial number. All projectors of a model may report the same one.
-    pub serial_number: Option<String>,
-    /// Its own name for its model.
-    pub product: Option<String>,
-}
-
-/// Every camera and projector on USB, by port. Empty where there is no USB.
-pub fn devices() -> Vec<UsbDevice> {
-    attached().iter().map(Attached::describe).collect()
-}
 
 /// A device of ours that has not been opened.
 pub(crate) struct Attached {
@@ -85,7 +46,7 @@ impl Attached {
         format!("/dev/bus/usb/{:03}/{:03}", self.device.bus_number(), self.device.address()).into()
     }
 
-    fn describe(&self) -> UsbDevice {
+    pub(super) fn describe(&self) -> UsbDevice {
         let handle = self.device.open().ok();
         // The kernel's copy needs no permission, and does not disturb a device that is in use.
         let text = |attribute: &str, index: Option<u8>| {

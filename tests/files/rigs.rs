@@ -1,0 +1,73 @@
+//! Rig files, and the recordings that slcam itself writes.
+
+use std::path::Path;
+
+use slcam::camera::simulator::{Rig, Scene, Simulator};
+use slcam::camera::{Exposure, Replay};
+use slcam::compute::ComputeOptions;
+use slcam::io::Recording;
+use slcam::pattern::Size;
+use slcam::{Output, Scanner};
+
+use crate::common::{Outcome, differences, run, slcam};
+
+fn export(folder: &Path, rig: &str, more: &[&str]) -> Outcome {
+    std::fs::write(folder.join("rig.yaml"), format!("format: 1\n{rig}\n")).unwrap();
+    run(slcam(["patterns", "rig.yaml"]).args(more).current_dir(folder))
+}
+
+#[test]
+fn patterns_are_exported_with_no_device_attached() {
+    let folder = tempfile::tempdir().unwrap();
+    let size_of = |name: &str| image::image_dimensions(folder.path().join("patterns").join(name)).unwrap();
+    export(folder.path(), "camera: {trigger: Line0}\nprojector: {kind: dlpc350}", &[])
+        .expect(0, &["dlpc350_01.bmp"]);
+    assert_eq!(size_of("dlpc350_00.bmp"), (912, 1140));
+    export(folder.path(), "projector: {kind: video}", &["--size", "800x600"]).expect(0, &[]);
+    assert_eq!(size_of("frame_000.png"), (800, 600));
+}
+
+#[test]
+fn mistakes_in_a_rig_file_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    for (rig, words) in [
+        ("projector: {kind: dlpc900}", "`camera.trigger` is not given"),
+        ("projector: {kind: video}\ncamera: {trigger: Line1}", "must be `software`"),
+        ("projector: {kind: video, gama: 2}", "gama"),
+        ("projector: {kind: video, gamma: 0}", "`gamma`"),
+        ("projector: {kind: video}\nlight_lock: ../etc", "`light_lock`"),
+        ("projector: {kind: video}\nacquisitions: [{gain: 0}]", "not decibels"),
+        ("projector: {kind: video}\nacquisitions: []", "1 to 10 entries"),
+        ("projector: {kind: video}\npatterns: [{kind: white}]", "code nothing"),
+    ] {
+        export(folder.path(), rig, &["--size", "800x600"]).expect(2, &["rig.yaml: ", words]);
+    }
+}
+
+#[test]
+fn a_saved_capture_replays_to_the_same_cloud() {
+    for (bit_depth, colour, serial) in [(8, false, "00050673"), (12, true, "a: \"b\"\n#1e5"), (16, false, "")]
+    {
+        let mut rig = Rig::with_camera(Size::new(161, 101));
+        (rig.bit_depth, rig.colour, rig.exposures) = (bit_depth, colour, vec![0.4, 1.5]);
+        let mut live = Recording::acquire(&mut Simulator::new(rig, Scene::demo()).unwrap()).unwrap();
+        live.description.serial_number = serial.into();
+        let exposure = Exposure { time: std::time::Duration::from_micros(4065), gain: 1.5 };
+        live.description.exposures = vec![exposure; 2];
+        let root = tempfile::tempdir().unwrap();
+        live.write(&root.path().join("scan")).unwrap();
+        assert_eq!(root.path().read_dir().unwrap().count(), 1, "no draft is left");
+
+        let saved = Recording::read(&root.path().join("scan")).unwrap();
+        assert!(saved.frames == live.frames);
+        assert_eq!(
+            (saved.description.serial_number.as_str(), saved.description.exposures[1]),
+            (serial, exposure)
+        );
+        let [live, saved] = [live, saved].map(|recording| {
+            let mut scanner = Scanner::open(Replay::from(recording), &ComputeOptions::default()).unwrap();
+            scanner.capture(&[Output::Points]).unwrap().points.unwrap()
+        });
+        assert_eq!(differences(&live, &saved, 1e-6), 0);
+    }
+}
