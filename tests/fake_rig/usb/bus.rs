@@ -8,8 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::time::Duration;
-use std::{env, ptr, thread};
+use std::{env, ptr};
 
 use parking_lot::Mutex;
 
@@ -20,8 +19,6 @@ use crate::Result;
 use crate::glib::{Object, g_object_ref, g_signal_connect_data};
 
 const PRELOAD: &str = "libumockdev-preload.so.0";
-/// The node is a plain file and always polls as ready, so a waiting client would spin.
-const IDLE_PAUSE: Duration = Duration::from_micros(300);
 
 #[link(name = "umockdev")]
 unsafe extern "C" {
@@ -138,6 +135,7 @@ impl Port {
         if !is_added {
             return Err("umockdev refused the device".into());
         }
+        node.lock().doorbell.install(&format!("{}/dev/{node_name}", self.bus.folder))?;
         *plugged = Some(Plugged { node, node_path, sysfs_path });
         Ok(())
     }
@@ -190,9 +188,6 @@ unsafe extern "C" fn on_ioctl(_handler: Object, client: Object, node: *const Mut
     let (node, request, argument) =
         unsafe { (&*node, umockdev_ioctl_client_get_request(client), Memory::argument(client)) };
     let errno = node.lock().ioctl(client.addr(), request, &argument).err();
-    if matches!(errno, Some(libc::EAGAIN | libc::ENODEV)) {
-        thread::sleep(IDLE_PAUSE);
-    }
     // SAFETY: this ends that ioctl, once.
     unsafe { umockdev_ioctl_client_complete(client, errno.map_or(0, |_| -1), errno.unwrap_or(0)) };
     1

@@ -1,6 +1,7 @@
 //! USB devices that unmodified libusb programs can use, by way of umockdev.
 
 mod bus;
+mod doorbell;
 mod identity;
 mod memory;
 mod usbfs;

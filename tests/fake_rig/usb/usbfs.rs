@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable, pod_read_unaligned};
 use libc::{EAGAIN, EBUSY, EFAULT, EINVAL, ENODATA, ENODEV, ENOENT, ENOTTY, EOVERFLOW, EPIPE, ESHUTDOWN};
 use parking_lot::Mutex;
 
+use super::doorbell::Doorbell;
 use super::memory::Memory;
 use super::{Function, Identity};
 
@@ -77,6 +78,7 @@ impl Urb {
 }
 
 pub struct Node {
+    pub doorbell: Doorbell,
     identity: Identity,
     /// Nothing once unplugged.
     function: Option<Arc<Mutex<dyn Function>>>,
@@ -89,7 +91,14 @@ pub struct Node {
 
 impl Node {
     pub fn new(identity: Identity, function: Arc<Mutex<dyn Function>>) -> Self {
-        Self { has_kernel_driver: identity.is_hid, identity, function: Some(function), user: 0, urbs: vec![] }
+        Self {
+            doorbell: Doorbell::default(),
+            has_kernel_driver: identity.is_hid,
+            identity,
+            function: Some(function),
+            user: 0,
+            urbs: vec![],
+        }
     }
 
     pub fn unplug(&mut self) {
@@ -98,6 +107,7 @@ impl Node {
 
     /// Fails with an errno.
     pub fn ioctl(&mut self, client: usize, request: c_ulong, argument: &Memory) -> Result<(), c_int> {
+        self.doorbell.ring();
         let pointee = |bytes| argument.follow(0, bytes).ok_or(EFAULT);
         match request as u16 {
             REAP => self.reap(client, argument)?,
@@ -158,7 +168,8 @@ impl Node {
     fn reap(&mut self, client: usize, argument: &Memory) -> Result<(), c_int> {
         self.serve_reads(client);
         let idle = if self.function.is_some() { EAGAIN } else { ENODEV };
-        let index = self.urbs.iter().position(|urb| urb.client == client && urb.is_done).ok_or(idle)?;
+        let index = self.urbs.iter().position(|urb| urb.client == client && urb.is_done);
+        let index = index.ok_or(idle).inspect_err(|_| self.doorbell.silence())?;
         argument.follow(0, size_of::<usize>()).ok_or(EFAULT)?.point_to(&self.urbs.remove(index).memory);
         Ok(())
     }
