@@ -27,6 +27,7 @@ ros: build
 test: ros
 	@scripts/set-up test
 	$(CARGO) test --release --locked
+	$(CARGO) build --release --locked --example fake-rig
 	scripts/isolated $(PYTHON) -m pytest -q tests/ros
 
 lint:

@@ -118,9 +118,8 @@ fn build_failure(
         (
             "compile_error",
             cause,
-            format!(
-                "Try without SLCAM_BUILD_OPTIONS. If that fails too, please send this report to slcam's maintainers."
-            ),
+            "Try without SLCAM_BUILD_OPTIONS. If that fails too, please report it to slcam's maintainers."
+                .into(),
         )
     } else if facts.trivial_kernel_works(device) {
         let cause = format!("The compiler for {name} works, but rejects slcam's kernels: {first_error}.");
