@@ -4,6 +4,7 @@
 
 mod codings;
 mod judge;
+mod streaming;
 mod validity;
 
 use slcam::camera::Camera;

@@ -59,7 +59,9 @@ class Client:
     def subscribe(self, topic, kind, keep=lambda message: message):
         """Returns a function that gives the next message."""
         inbox = queue.Queue()
-        subscription = rospy.Subscriber(f"{self.ns}/{topic}", kind, lambda it: inbox.put(keep(it)), buff_size=1 << 24)
+        subscription = rospy.Subscriber(
+            f"{self.ns}/{topic}", kind, lambda it: inbox.put(keep(it)), buff_size=1 << 24
+        )
         self.subscriptions.append(subscription)
         wait_for(lambda: "/test" in self.subscribers(topic), f"a connection to {topic}")
         return lambda: inbox.get(timeout=PATIENCE_S)
@@ -84,7 +86,9 @@ def wall(tmp_path_factory):
     width, height = 1201, 900
     # With equal, parallel lenses 0.1 m apart, the projector's column is the camera's less 100.
     column = numpy.tile(numpy.arange(width) - 100.0, (height, 1))
-    fringes = [0.5 + 0.5 * numpy.cos(2 * numpy.pi * (column / p + k / 4)) for p in (1280, 128, 16) for k in range(4)]
+    fringes = [
+        0.5 + 0.5 * numpy.cos(2 * numpy.pi * (column / p + k / 4)) for p in (1280, 128, 16) for k in range(4)
+    ]
     for number, fringe in enumerate(fringes):
         frame = (20 + 200 * fringe * (column >= 0)).round().astype("u1")
         (folder / f"{number}.pgm").write_bytes(b"P5 %d %d 255\n" % (width, height) + frame.tobytes())

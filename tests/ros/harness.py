@@ -86,7 +86,9 @@ class Graph:
 
     def run(self, *command, **variables):
         command = [str(part) for part in command]
-        return subprocess.run(command, env=self.env | variables, capture_output=True, text=True, timeout=PATIENCE_S)
+        return subprocess.run(
+            command, env=self.env | variables, capture_output=True, text=True, timeout=PATIENCE_S
+        )
 
     def start_master(self):
         master = self.start("rosmaster", "--core", "-p", self.port)

@@ -91,7 +91,7 @@ def test_a_second_node_of_the_same_name_takes_over(graph, replay):
     ("arguments", "code", "words"),
     [
         (["_file_camera_path:=/nowhere"], 2, "/nowhere/recording.yaml"),
-        (["_simulator:=maybe"], 2, "simulator is \"maybe\""),
+        (["_simulator:=maybe"], 2, 'simulator is "maybe"'),
         (["__name:=3d"], 2, "no ROS name"),
         (["__master:=localhost"], 5, "ROS_MASTER_URI"),
     ],

@@ -48,7 +48,12 @@ def test_replay_launch_publishes_the_documented_layout(client, wall):
     assert xyz.fields == position
     assert xyzrgba.fields == [*position, PointField("rgba", 12, PointField.UINT32, 1)]
     for cloud in xyz, xyzrgba:
-        assert (cloud.point_step, cloud.row_step, cloud.is_dense, cloud.is_bigendian) == (16, 16 * 1201, False, False)
+        assert (cloud.point_step, cloud.row_step, cloud.is_dense, cloud.is_bigendian) == (
+            16,
+            16 * 1201,
+            False,
+            False,
+        )
         points = pixels(cloud, "f4")[..., :3]
         assert numpy.isnan(points[:, :100]).all()
         numpy.testing.assert_allclose(points[:, 100:, 2], 1, atol=1e-3)
@@ -66,7 +71,10 @@ def test_replay_launch_publishes_the_documented_layout(client, wall):
 
 def test_simulator_launch_gives_colour_in_each_message_s_byte_order(client):
     launch(client, "simulator.launch", "frame_id:=00123")
-    cloud, image = client.subscribe("points/xyzrgba", PointCloud2), client.subscribe("color/image_color", Image)
+    cloud, image = (
+        client.subscribe("points/xyzrgba", PointCloud2),
+        client.subscribe("color/image_color", Image),
+    )
     client.capture()
     cloud, rgba = cloud(), pixels(image(), "u1")
     assert cloud.header.frame_id == "00123"
@@ -99,8 +107,10 @@ def test_headers_carry_the_standard_types_and_a_wrong_one_is_refused(client, rep
 
 
 def test_roscpp_receives_clouds_and_keeps_its_service_connection(client, replay, tmp_path):
-    flags = subprocess.check_output("pkg-config --cflags --libs roscpp".split(), text=True).split()
-    subprocess.run(["g++", ROOT / "tests/ros/roscpp_client.cpp", "-o", tmp_path / "client", *flags], check=True)
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "roscpp"], text=True).split()
+    subprocess.run(
+        ["g++", ROOT / "tests/ros/roscpp_client.cpp", "-o", tmp_path / "client", *flags], check=True
+    )
     client.start(replay)
     result = client.graph.run(tmp_path / "client", f"__ns:={client.ns}")
     assert result.stdout == "1201x900 z=1.00\n" * 3, result.stderr
@@ -134,5 +144,7 @@ def test_the_log_reaches_rosout(client, replay):
     lines = []
     client.subscriptions.append(rospy.Subscriber("/rosout", Log, lines.append))
     client.start(replay)
-    ready = wait_for(lambda: [it for it in lines if it.name == client.node_name and "is ready" in it.msg], "the line")
+    ready = wait_for(
+        lambda: [it for it in lines if it.name == client.node_name and "is ready" in it.msg], "the line"
+    )
     assert ready[0].level == Log.INFO

@@ -8,7 +8,8 @@ from sensor_msgs.msg import PointCloud2
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"), [("no_compiler", "build log: empty"), ("crash", "SIGSEGV"), ("hang", "did not return")]
+    ("fault", "words"),
+    [("no_compiler", "build log: empty"), ("crash", "SIGSEGV"), ("hang", "did not return")],
 )
 def test_the_report_reaches_the_screen_and_rosout_before_exit_3(client, replay, faulty_driver, fault, words):
     lines = []
@@ -18,7 +19,9 @@ def test_the_report_reaches_the_screen_and_rosout_before_exit_3(client, replay, 
         SLCAM, "node", replay, f"__ns:={client.ns}", FAULTY_GPUS=fault, **faulty_driver, **timeout
     )
     assert node.exit_code() == 3
-    report = wait_for(lambda: [it for it in lines if it.name == client.node_name and it.level == Log.ERROR], "it")
+    report = wait_for(
+        lambda: [it for it in lines if it.name == client.node_name and it.level == Log.ERROR], "it"
+    )
     assert "Likely cause" in report[0].msg and words in report[0].msg
     assert report[0].msg in node.output()
     assert client.graph.offers(client.node_name) == set()
@@ -36,7 +39,9 @@ def test_an_allowed_fallback_reports_and_serves(client, replay, faulty_driver):
     client.capture()
 
 
-def test_a_lost_device_fails_the_call_publishes_nothing_and_is_set_up_again(client, replay, faulty_driver, tmp_path):
+def test_a_lost_device_fails_the_call_publishes_nothing_and_is_set_up_again(
+    client, replay, faulty_driver, tmp_path
+):
     lost = tmp_path / "lost"
     client.start(replay, FAULTY_GPUS="healthy", FAULTY_LOST_WHILE=str(lost), **faulty_driver)
     clouds = client.subscribe("points/xyz", PointCloud2)

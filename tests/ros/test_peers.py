@@ -36,7 +36,9 @@ def test_memory_stays_bounded_however_many_subscribers_freeze(client, replay):
     healthy = client.subscribe("points/xyz", PointCloud2, header_of)
     frozen, before_mb = [], resident_mb(client.node)
     for number in range(30):
-        frozen.append(handshake(client.address, topic=f"{client.ns}/points/xyzrgba", callerid=f"/frozen{number}"))
+        frozen.append(
+            handshake(client.address, topic=f"{client.ns}/points/xyzrgba", callerid=f"/frozen{number}")
+        )
         client.capture()
         assert healthy().seq == number
     cloud_mb = 1201 * 900 * 16 / 1e6

@@ -18,10 +18,23 @@ class Bench:
         self.graph, self.folder = graph, folder
         self.env = {"SLCAM_RIGS": str(folder), "SLCAM_LOCK_DIR": str(folder), "HOME": str(folder)}
         self.env |= {"XDG_CACHE_HOME": str(pathlib.Path.home() / ".cache"), "DISPLAY": ""}
+        # Misuse of Aravis is otherwise only a line on the screen.
+        self.env["G_DEBUG"] = "fatal-criticals"
         self.processes = []
 
     def start_screen(self):
-        command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-br", "-screen", "0", "640x400x24"]
+        command = [
+            "Xvfb",
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+            "-br",
+            "-screen",
+            "0",
+            "640x400x24",
+        ]
         self.processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         self.env["DISPLAY"] = ":" + self.processes[-1].stdout.readline().strip()
 
@@ -30,7 +43,9 @@ class Bench:
             self.start_screen()
         files = ["--calibration", self.folder / "calibration.yaml", "--truth", self.folder / "truth.npy"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self.devices = subprocess.Popen([FAKE_RIG, *arguments, *files], env=os.environ | self.env, cwd=ROOT, **pipes)
+        self.devices = subprocess.Popen(
+            [FAKE_RIG, *arguments, *files], env=os.environ | self.env, cwd=ROOT, **pipes
+        )
         self.processes.append(self.devices)
         self.env |= json.loads(self.devices.stdout.readline())["env"]
 

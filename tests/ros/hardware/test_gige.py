@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import rospy
-from harness import SLCAM
+from harness import SLCAM, wait_for
 from rigs import VIDEO, depth_of, diagnostics
 from sensor_msgs.msg import PointCloud2
 
@@ -80,3 +80,39 @@ def test_two_rigs_wait_for_the_lock_that_they_share(bench, two_cameras):
             recorders[0].exit_code(1)
         assert bench.tell("status")["frames"] == 0
     assert [recorder.exit_code() for recorder in recorders] == [0, 0]
+
+
+def test_aravis_s_stock_camera_is_driven_through_its_old_feature_names(bench):
+    bench.start_screen()
+    bench.graph.start("arv-fake-gv-camera-0.8", "--interface", "127.0.0.1", "--serial", "GV01")
+    bench.write_rig("GV01", calibration=None, **VIDEO)
+    result = bench.slcam("record", bench.folder / "scan", "--wait-for-camera-s", "20")
+    assert (result.returncode, "wrote 24 frames" in result.stdout) == (0, True), result.stderr
+
+
+def test_a_crashing_opencl_driver_is_reported_though_the_restart_leaves_the_camera_taken(
+    bench, two_cameras, client, faulty_driver
+):
+    arguments = [SLCAM, "node", "_serial_number:=00050673", f"__ns:={client.ns}"]
+    result = client.graph.run(*arguments, FAULTY_GPUS="crash", **bench.env, **faulty_driver)
+    assert (result.returncode, "Likely cause" in result.stderr) == (3, True), result.stderr
+
+
+def test_a_camera_that_another_node_holds_is_called_busy(bench, two_cameras, client):
+    client.start("_serial_number:=12345E67", **bench.env)
+    result = bench.slcam("record", bench.folder / "scan", "--serial", "12345E67")
+    assert (result.returncode, "in use by another program" in result.stderr) == (4, True)
+    client.capture()
+
+
+def test_a_camera_that_loses_power_in_mid_burst_is_set_up_again(bench, two_cameras, client):
+    client.start("_serial_number:=00050673", **bench.env)
+    clouds = client.subscribe("points/xyz", PointCloud2)
+    bench.tell("unplug-after 4")
+    with pytest.raises(rospy.ServiceException, match="camera 00050673 is disconnected"):
+        client.capture()
+    assert not bench.tell("status")["light"]
+    bench.tell("replug camera")
+    wait_for(lambda: "connected again" in client.node.output(), "the node to connect again")
+    client.capture()
+    bench.check_depth(depth_of(clouds()))

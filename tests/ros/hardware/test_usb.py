@@ -43,7 +43,12 @@ def test_a_triggered_burst_gives_the_cloud_and_the_patterns_are_uploaded_once(be
         client.capture()
         bench.check_depth(depth_of(clouds()))
     status = bench.tell("status")
-    assert (status["uploads"], status["bursts"], status["light"], status["forbidden"]) == (uploads, 2, False, [])
+    assert (status["uploads"], status["bursts"], status["light"], status["forbidden"]) == (
+        uploads,
+        2,
+        False,
+        [],
+    )
     assert rospy.ServiceProxy(f"{client.ns}/camera_info/model_name", CameraInfoModelName)().model_name
     level, values = diagnostics(client)
     assert (level, values["captures"], values["last_error"]) == (0, "2", "")
@@ -59,17 +64,23 @@ def test_frames_uploaded_during_the_burst_give_the_same_cloud_after_a_retry(benc
 
 
 def test_a_lost_damaged_or_untriggered_frame_costs_a_retry(bench, client, clouds):
-    for retries, fault in enumerate(["lose-frame 5", "lose-frame 1", "damage-frame 9", "ignore-trigger 12"], 1):
+    for retries, fault in enumerate(
+        ["lose-frame 5", "lose-frame 1", "damage-frame 9", "ignore-trigger 12"], 1
+    ):
         bench.tell(fault)
         client.capture()
         bench.check_depth(depth_of(clouds()))
         assert diagnostics(client)[1]["retries"] == str(retries)
 
 
-@pytest.mark.parametrize(("unplug", "device"), [("unplug-after 6", "camera"), ("unplug projector", "projector")])
+@pytest.mark.parametrize(
+    ("unplug", "device"), [("unplug-after 6", "camera"), ("unplug projector", "projector")]
+)
 def test_an_unplug_fails_the_call_and_a_replug_needs_no_help(bench, client, clouds, unplug, device):
     bench.tell(unplug)
-    with pytest.raises(rospy.ServiceException, match=f"camera {SERIAL} is disc" if device == "camera" else "DLPC900"):
+    with pytest.raises(
+        rospy.ServiceException, match=f"camera {SERIAL} is disc" if device == "camera" else "DLPC900"
+    ):
         client.capture()
     assert not is_connected(client)
     assert not bench.tell("status")["light"]

@@ -29,6 +29,8 @@ pub(super) struct Sensor {
     pub format: PixelFormat,
     pub link_mbit_s: Option<u32>,
     payload_bytes: usize,
+    /// Remembered, since each word to a GigE camera that has gone takes seconds to time out.
+    lost: bool,
 }
 
 impl Sensor {
@@ -51,7 +53,7 @@ impl Sensor {
                 .fault("use its frames", format!("it gives {payload_bytes} bytes for an image of {size}")));
         }
         let link_mbit_s = listing.link_mbit_s.or_else(|| features.link_mbit_s());
-        Ok(Self { features, size, format, link_mbit_s, payload_bytes })
+        Ok(Self { features, size, format, link_mbit_s, payload_bytes, lost: false })
     }
 
     /// Returns the exposure that the camera made of it.
@@ -88,8 +90,9 @@ impl Sensor {
     }
 
     /// Whether it answers, and still has the settings that a loss of power would clear.
-    pub fn is_ready(&self) -> bool {
-        self.features.is_triggered()
+    pub fn is_ready(&mut self) -> bool {
+        self.lost = self.lost || !self.features.is_triggered();
+        !self.lost
     }
 }
 
@@ -111,6 +114,8 @@ fn take_control(listing: &CameraListing) -> Result<Features, CameraError> {
 impl Drop for Sensor {
     /// Other programs expect a camera to run freely.
     fn drop(&mut self) {
-        let _ = self.features.camera.set_string("TriggerMode", "Off");
+        if !self.lost {
+            let _ = self.features.camera.set_string("TriggerMode", "Off");
+        }
     }
 }

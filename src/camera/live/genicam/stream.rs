@@ -107,8 +107,8 @@ impl<'a, 'f> Stream<'a, 'f> {
 
 impl Drop for Stream<'_, '_> {
     fn drop(&mut self) {
-        // A camera that has gone cannot be stopped, and need not be.
+        // A camera that has gone cannot be stopped, and need not be. Dropping the stream, of which
+        // this is the only reference, then joins its thread.
         let _ = self.sensor.features.camera.stop_acquisition();
-        self.stream.stop_thread(true);
     }
 }

@@ -1,0 +1,52 @@
+//! Planes that are uploaded one by one during the acquisition.
+
+use std::time::SystemTime;
+
+use slcam::Output;
+use slcam::camera::simulator::{Rig, Scene, Simulator};
+use slcam::camera::{Camera, CameraError, Description, Replay};
+use slcam::compute::Tuning;
+use slcam::frames::Frames;
+use slcam::io::Recording;
+use slcam::pattern::Size;
+
+use crate::open_raw;
+
+/// Spoils a few planes, as a failed burst does, then delivers them all but the colour's.
+struct Retrying(Recording);
+
+impl Camera for Retrying {
+    fn description(&self) -> &Description {
+        &self.0.description
+    }
+
+    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
+        let layout = self.0.description.layout;
+        for plane in 0..5 {
+            frames.plane_memory(plane).fill(77);
+            frames.completed(plane);
+        }
+        for plane in 0..layout.planes() {
+            frames.plane_memory(plane).copy_from_slice(&self.0.frames[layout.plane_bytes(plane)]);
+            if plane < layout.first_colour_plane() {
+                frames.completed(plane);
+            }
+        }
+        Ok(SystemTime::now())
+    }
+}
+
+#[test]
+fn they_give_the_cloud_that_one_upload_gives() {
+    let record = || {
+        let mut simulator = Simulator::new(Rig::with_camera(Size::new(323, 199)), Scene::demo()).unwrap();
+        Recording::acquire(&mut simulator).unwrap()
+    };
+    let scanners = [
+        open_raw(Retrying(record()), Some(Tuning::Gpu)),
+        open_raw(Replay::from(record()), Some(Tuning::Gpu)),
+    ];
+    let [streamed, whole] = scanners.map(|mut it| it.capture(&[Output::Points]).unwrap().points.unwrap());
+    assert!(whole.iter().filter(|it| it.is_valid()).count() > whole.len() / 2);
+    assert!(bytemuck::cast_slice::<_, u8>(&streamed) == bytemuck::cast_slice::<_, u8>(&whole));
+}
