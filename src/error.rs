@@ -1,5 +1,6 @@
 use crate::camera::CameraError;
 use crate::compute::{ComputeError, POOL_BUFFERS, VariableError};
+use crate::frames::FrameLayout;
 use crate::io::FileError;
 use crate::pattern::Axis;
 
@@ -33,6 +34,12 @@ pub enum Error {
     AxisBlindToDepth(Axis),
 
     #[error(
+        "the camera describes its frames as {layout:?}; they need a supported size, 1 to 16 bits, 1 to 10 \
+         acquisitions, and the patterns' {pattern_frames} frames"
+    )]
+    Layout { layout: FrameLayout, pattern_frames: usize },
+
+    #[error(
         "the images of {POOL_BUFFERS} earlier captures are still in use; drop one, or copy what you keep"
     )]
     BuffersInUse,
@@ -46,6 +53,7 @@ impl Error {
             | Self::Variable(_)
             | Self::NoCalibration
             | Self::AxisBlindToDepth(_)
+            | Self::Layout { .. }
             | Self::BuffersInUse => 2,
             Self::Compute(_) => 3,
             Self::Camera(_) => 4,

@@ -20,8 +20,14 @@ pub struct Scanner {
 impl Scanner {
     /// Chooses a device and builds the kernels for this camera, so that no capture waits for that.
     pub fn open(camera: impl Camera + 'static, options: &ComputeOptions) -> Result<Self, Error> {
-        let selected =
-            select::first_working(options, |session| Pipeline::new(session, camera.description()))?;
+        let description = camera.description();
+        if !description.is_consistent() {
+            return Err(Error::Layout {
+                layout: description.layout,
+                pattern_frames: description.patterns.frame_count(),
+            });
+        }
+        let selected = select::first_working(options, |session| Pipeline::new(session, description))?;
         let (device, fallback_from) = (selected.device.clone(), selected.fallback_from());
         if !device.kind.is_gpu() && options.device == DeviceChoice::Automatic && fallback_from.is_none() {
             log::info!("no GPU found; decoding on the CPU ({})", device.name);

@@ -70,6 +70,15 @@ pub struct Description {
 }
 
 impl Description {
+    /// Whether the parts fit each other. The kernels rely on that for every address they read.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let layout = &self.layout;
+        layout.size.is_supported()
+            && (1..=16).contains(&layout.bit_depth)
+            && (1..=FrameLayout::MAX_ACQUISITIONS).contains(&layout.acquisitions)
+            && layout.frames == self.patterns.frame_count()
+    }
+
     /// The calibration, if the patterns code an axis that changes enough with depth to give it.
     pub fn depth_calibration(&self) -> Option<&Calibration> {
         const MIN_SENSITIVITY: f64 = 0.1;

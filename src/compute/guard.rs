@@ -116,7 +116,10 @@ fn restart_if_armed(outcome: u8) {
     // strings live in `restart`. A zeroed set is empty: the new image must not inherit a mask.
     unsafe {
         libc::sigprocmask(libc::SIG_SETMASK, &std::mem::zeroed(), ptr::null_mut());
-        libc::execve(restart.program.as_ptr(), restart.arguments.as_ptr(), restart.environment.as_ptr());
+        // The first keeps the process's name; the second still works after an upgrade removed the file.
+        for program in [restart.program.as_c_str(), c"/proc/self/exe"] {
+            libc::execve(program.as_ptr(), restart.arguments.as_ptr(), restart.environment.as_ptr());
+        }
         libc::_exit(3)
     }
 }

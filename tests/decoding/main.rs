@@ -4,7 +4,7 @@
 
 mod codings;
 mod judge;
-mod streaming;
+mod own_camera;
 mod validity;
 
 use slcam::camera::Camera;

@@ -1,4 +1,4 @@
-//! Planes that are uploaded one by one during the acquisition.
+//! A camera written against the public trait.
 
 use std::time::SystemTime;
 
@@ -37,7 +37,7 @@ impl Camera for Retrying {
 }
 
 #[test]
-fn they_give_the_cloud_that_one_upload_gives() {
+fn planes_uploaded_one_by_one_give_the_cloud_that_one_upload_gives() {
     let record = || {
         let mut simulator = Simulator::new(Rig::with_camera(Size::new(323, 199)), Scene::demo()).unwrap();
         Recording::acquire(&mut simulator).unwrap()
@@ -49,4 +49,13 @@ fn they_give_the_cloud_that_one_upload_gives() {
     let [streamed, whole] = scanners.map(|mut it| it.capture(&[Output::Points]).unwrap().points.unwrap());
     assert!(whole.iter().filter(|it| it.is_valid()).count() > whole.len() / 2);
     assert!(bytemuck::cast_slice::<_, u8>(&streamed) == bytemuck::cast_slice::<_, u8>(&whole));
+}
+
+#[test]
+fn a_camera_with_fewer_planes_than_patterns_is_refused() {
+    let mut simulator = Simulator::new(Rig::with_camera(Size::new(8, 8)), Scene::demo()).unwrap();
+    let mut recording = Recording::acquire(&mut simulator).unwrap();
+    recording.description.layout.frames -= 1;
+    let scanner = slcam::Scanner::open(Retrying(recording), &Default::default());
+    assert!(matches!(scanner, Err(slcam::Error::Layout { pattern_frames: 15, .. })));
 }
