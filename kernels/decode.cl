@@ -13,7 +13,8 @@ INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const 
 #if defined(EDGE_DOUBT_RUNG)
     const floats position_px = unwrap_from(&fringes, settle_stripe(stripes, first, rung_turns(&fringes, EDGE_DOUBT_RUNG)));
 #elif GRAY_BITS > 0
-    const floats position_px = unwrap_from(&fringes, stripe_centre_or_nan(pixel, noise));
+    const GrayCode gray = read_gray(pixel, noise);
+    const floats position_px = unwrap_from(&fringes, gray.readable ? gray.stripe_centre_px : NAN);
 #else
     const floats position_px = unwrap(&fringes);
 #endif

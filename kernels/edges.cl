@@ -3,12 +3,17 @@
 
 #ifdef EDGE_DOUBT_RUNG
 
+#define MAX_EDGE_DISTANCE_PX 256
+
 __kernel void find_stripes(__global const SAMPLE *frames, __constant Noise *noise, __global float *stripes) {
     const size_t first = first_pixel();
     if (first >= PIXELS) return;
     for (int acquisition = 0; acquisition < ACQUISITIONS; acquisition++) {
         __global const SAMPLE *pixel = frames + (size_t)acquisition * FRAMES * PLANE_STRIDE + first;
-        STORE(stripe_centre_or_nan(pixel, noise[acquisition]), stripes + (size_t)acquisition * PLANE_STRIDE + first);
+        const GrayCode gray = read_gray(pixel, noise[acquisition]);
+        // Noise in a shadow must not pass for a stripe's edge.
+        const floats centre = (gray.readable & gray.distinct) ? gray.stripe_centre_px : NAN;
+        STORE(centre, stripes + (size_t)acquisition * PLANE_STRIDE + first);
     }
 }
 
@@ -25,25 +30,28 @@ INLINE floats stripe_beside(__global const float *stripes, int first, int right,
 INLINE floats settle_stripe(__global const float *stripes, int first, floats turns) {
     const floats centre = LOAD(stripes + first);
     const floats miss = wrapped(turns - centre * (1.0f / RUNG_PERIOD_PX[EDGE_DOUBT_RUNG]));
-    const ints in_doubt = fabs(miss) > 1.0f - RUNG_MAX_MISS[EDGE_DOUBT_RUNG];
-    if (!ANY(in_doubt)) return centre;
+    ints in_doubt = fabs(miss) > 1.0f - RUNG_MAX_MISS[EDGE_DOUBT_RUNG];
+    floats settled = in_doubt ? NAN : centre;
 
+    // The near edge is at most a third as far as the other, so doubling the distance finds it first.
     ints near_start = 0, near_end = 0, blind = 0;
-    UNROLL for (int probe = 0; probe < 12; probe++) {
-        const int ring = probe / 4;
-        const int distance = (probe & 1 ? -1 : 1) * (ring == 0 ? 1 : (EDGE_REACH_PX * ring + 1) / 2);
-        const floats other = stripe_beside(stripes, first, probe & 2 ? 0 : distance, probe & 2 ? distance : 0);
-        const floats stripes_apart = (other - centre) * (1.0f / STRIPE_PX);
-        near_start |= fabs(stripes_apart + 1.0f) < 0.5f;
-        near_end |= fabs(stripes_apart - 1.0f) < 0.5f;
-        blind |= !(fabs(stripes_apart) < 1.5f);
+    for (int distance = 1; distance <= MAX_EDGE_DISTANCE_PX && ANY(in_doubt); distance *= 2) {
+        UNROLL for (int probe = 0; probe < 4; probe++) {
+            const int offset = probe & 1 ? -distance : distance;
+            const floats other = stripe_beside(stripes, first, probe & 2 ? 0 : offset, probe & 2 ? offset : 0);
+            const floats stripes_apart = (other - centre) * (1.0f / STRIPE_PX);
+            near_start |= fabs(stripes_apart + 1.0f) < 0.5f;
+            near_end |= fabs(stripes_apart - 1.0f) < 0.5f;
+            blind |= !(fabs(stripes_apart) < 1.5f);
+        }
+        // A depth edge can mimic a stripe's. Looking this far first shows the true one as well.
+        if (distance < EDGE_REACH_PX) continue;
+        const floats end = near_start ? centre - 0.5f * STRIPE_PX : centre + 0.5f * STRIPE_PX;
+        settled = (in_doubt & (near_start ^ near_end)) ? end : settled;
+        // A shadow or a nearer object may hide the near edge, and the search would find the far one.
+        in_doubt &= !(near_start | near_end | blind);
     }
-    // With no edge in sight the pixel is well inside its stripe, unless a shadow or a nearer
-    // object hides the edge.
-    const floats inside = blind ? NAN : centre;
-    const floats at_start = near_end ? NAN : centre - 0.5f * STRIPE_PX;
-    const floats settled = near_start ? at_start : (near_end ? centre + 0.5f * STRIPE_PX : inside);
-    return in_doubt ? settled : centre;
+    return settled;
 }
 
 #endif

@@ -16,6 +16,8 @@ typedef struct {
     floats level;
     floats contrast;
     ints readable;
+    // Whether the best bit stands well clear of the noise, which a shadow's never does.
+    ints distinct;
 } GrayCode;
 
 // How much brighter the bit's frame is than its inverse is, or would be.
@@ -44,6 +46,8 @@ INLINE GrayCode read_gray(__global const SAMPLE *pixel, Noise noise) {
 #endif
     const floats difference_noise = sqrt((GRAY_INVERSES ? 2.0f : 6.0f) * variance_at(noise, code.level));
     const floats weak = greater(WEAK_SHARE * strongest, lesser(2.5f * difference_noise, 0.4f * code.contrast));
+
+    code.distinct = (strongest >= MIN_LIT_SNR * difference_noise) & (code.contrast >= noise.min_amplitude);
 
     // Positions are in stripes. The cell is the interval as the last strong bit left it, so bits
     // too fine for the camera only leave it wider.
@@ -76,11 +80,6 @@ INLINE GrayCode read_gray(__global const SAMPLE *pixel, Noise noise) {
     code.position_px = GRAY_ORIGIN_PX + STRIPE_PX * position;
     code.stripe_centre_px = GRAY_ORIGIN_PX + STRIPE_PX * (start + 0.5f);
     return code;
-}
-
-INLINE floats stripe_centre_or_nan(__global const SAMPLE *pixel, Noise noise) {
-    const GrayCode code = read_gray(pixel, noise);
-    return code.readable ? code.stripe_centre_px : NAN;
 }
 
 #endif

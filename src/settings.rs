@@ -4,7 +4,8 @@
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Pixels with a lower signal-to-noise ratio are dropped.
+    /// Pixels with a lower signal-to-noise ratio are dropped, and unless it is zero, so are those
+    /// too noisy for the patterns to tell their period reliably.
     pub min_snr: f32,
 }
 

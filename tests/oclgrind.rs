@@ -13,9 +13,10 @@ fn check(patterns: &[Group], prepare: impl Fn(&Saved)) {
     rig.patterns = patterns.into();
     let saved = Saved::new(rig);
     prepare(&saved);
-    let expected = saved.cloud();
-    assert!(expected.iter().any(|point| point.is_valid()));
     for tuning in ["cpu", "gpu"] {
+        run(saved.decode().env("SLCAM_TUNING", tuning)).expect(0, &[]);
+        let expected = read_pcd(&saved.path("cloud.pcd"));
+        assert!(expected.iter().any(|point| point.is_valid()));
         let mut oclgrind = Command::new("oclgrind");
         oclgrind.args(["--data-races", "--uniform-writes", "--check-api", SLCAM, "decode", "."]);
         oclgrind.args(["-o", "cloud.pcd", "--codes", "codes.npy"]).current_dir(&saved.folder);

@@ -106,7 +106,8 @@ impl Decoder {
         }
         let Targets { points, depth, colour, snr, codes } = targets;
         arguments.extend([self.rays.as_ref(), points, depth, colour, snr, codes].map(Argument::Buffer));
-        arguments.push(Argument::Float(min_snr));
+        let ladder_snr = if min_snr > 0.0 { self.plan.snr_for_sure_periods() as f32 } else { 0.0 };
+        arguments.push(Argument::Float(min_snr.max(ladder_snr)));
         // SAFETY: these are `decode`'s arguments; the caller vouches for the sizes.
         commands.push(unsafe { session.launch(&self.decode, pixels, &arguments) }?);
         Ok(commands)

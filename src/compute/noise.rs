@@ -1,13 +1,13 @@
 //! Measures an acquisition's noise from its own frames, whatever the coding.
 //!
-//! Neighbours along a stripe see the same series of light, each scaled by its own reflectance and
-//! raised by its own ambient light. What a straight line between a pixel's series and its
-//! neighbours' leaves unexplained is noise: texture, gamma and defocus all cancel.
+//! Under coarse patterns a pixel sees the same series of light as the mean of its neighbours on
+//! either side, scaled by its own reflectance and raised by its own ambient light. What a straight
+//! line between the two series leaves unexplained is noise: texture, gamma and defocus all cancel.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::frames::Frames;
-use crate::pattern::{Axis, AxisPlan};
+use crate::pattern::AxisPlan;
 
 /// Short runs of pixels share cache lines, and many runs cover the scene.
 const RUNS: usize = 96;
@@ -36,13 +36,14 @@ struct Reading {
 
 pub(super) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
     let layout = frames.layout();
-    let planes: Vec<_> = plan.frames().iter().map(|frame| acquisition * layout.frames + frame).collect();
-    let step = if plan.axis == Axis::Columns { layout.size.width as usize } else { 1 };
-    let room = layout.size.pixels().saturating_sub(2 * step + RUN_PIXELS);
+    let planes: Vec<_> =
+        plan.smooth_frames().iter().map(|frame| acquisition * layout.frames + frame).collect();
+    let width = layout.size.width as usize;
+    let room = layout.size.pixels().saturating_sub(2 * width + RUN_PIXELS);
     // Multiples of the golden ratio spread evenly, and line up with no image width.
-    let run_start = |run: usize| step + ((run as f64 * 0.618_033_988_75).fract() * room as f64) as usize;
+    let run_start = |run: usize| width + ((run as f64 * 0.618_033_988_75).fract() * room as f64) as usize;
     let pixels = (0..RUNS.min(room)).map(run_start).flat_map(|start| start..start + RUN_PIXELS);
-    let mut readings: Vec<_> = pixels.filter_map(|pixel| read(frames, &planes, pixel, step)).collect();
+    let mut readings: Vec<_> = pixels.filter_map(|pixel| read(frames, &planes, pixel, width)).collect();
 
     readings.sort_unstable_by(|a, b| a.level.total_cmp(&b.level));
     let count = readings.len();
@@ -59,7 +60,14 @@ pub(super) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> N
 }
 
 /// One pixel's level and noise, unless clipping hides them.
-fn read(frames: &Frames, planes: &[usize], pixel: usize, step: usize) -> Option<Reading> {
+fn read(frames: &Frames, planes: &[usize], pixel: usize, width: usize) -> Option<Reading> {
+    // Along the stripes, whichever way they run here. The pixel itself has no say, to avoid a bias.
+    let unlikeness = |step: &usize| -> u64 {
+        let difference =
+            |&plane| frames.sample(plane, pixel - step).abs_diff(frames.sample(plane, pixel + step));
+        planes.iter().map(|plane| u64::from(difference(plane)).pow(2)).sum()
+    };
+    let step = [1, width].into_iter().min_by_key(unlikeness)?;
     let clip_level = frames.layout().clip_level();
     let [mut n, mut x, mut y, mut xx, mut xy, mut yy] = [0.0f64; 6];
     for &plane in planes {
@@ -76,10 +84,13 @@ fn read(frames: &Frames, planes: &[usize], pixel: usize, step: usize) -> Option<
         return None;
     }
     let slope = (xy - x * y / n) / (xx - x * x / n).max(1e-6);
-    let unexplained = (yy - y * y / n - slope * (xy - x * y / n)).max(0.0);
-    // The neighbours' mean brings half a sample's variance with it. The last factor is the median
-    // of a chi-squared variable over its mean, since medians of these readings are taken.
-    let scale = freedom * (1.0 + slope * slope / 2.0) * (1.0 - 2.0 / (9.0 * freedom)).powi(3);
+    let spread = yy - y * y / n;
+    let unexplained = (spread - slope * (xy - x * y / n)).max(0.0);
+    // Where the line explains the series, the neighbours' mean brings half a sample's variance
+    // with it. In a shadow the slope is only chance.
+    let borrowed = if unexplained < 0.1 * spread { slope * slope / 2.0 } else { 0.0 };
+    // The last factor is a chi-squared variable's median over its mean: medians of these are taken.
+    let scale = freedom * (1.0 + borrowed) * (1.0 - 2.0 / (9.0 * freedom)).powi(3);
     Some(Reading { level: (y / n) as f32, variance: (unexplained / scale) as f32 })
 }
 

@@ -38,7 +38,11 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     let mut options = serde_saphyr::Options::default();
     options.non_finite_float_policy = serde_saphyr::NonFiniteFloatPolicy::PassThrough;
     serde_saphyr::from_reader_with_options(bytes, options).map_err(|error| {
-        Problem::Yaml(error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter))
+        let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        // The parser's message may name neither the key nor the value.
+        let text = String::from_utf8_lossy(bytes);
+        let line = error.location().and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
+        Problem::Yaml(line.map_or_else(|| message.clone(), |line| format!("{message}: {:.100}", line.trim())))
     })
 }
 

@@ -124,7 +124,7 @@ impl PatternSet {
             (Some(white), _) => white.first_frame..white.first_frame + 1,
             (None, Some(fringes)) => fringes.frames(),
             (None, None) => {
-                let first = self.plans[0].frames()[0];
+                let first = self.plans[0].smooth_frames()[0];
                 first..first + 2
             }
         }

@@ -124,12 +124,33 @@ impl AxisPlan {
         self.rungs.iter().position(|rung| rung.max_miss_turns > 0.5)
     }
 
-    /// The frames that show this axis's stripes.
-    pub fn frames(&self) -> Vec<usize> {
-        let gray = self.gray.iter().flat_map(|GrayPlan { code, .. }| {
-            code.first_frame..code.first_frame + Group::Gray(code.group).frame_count()
-        });
-        gray.chain(self.phases.iter().flat_map(Placed::frames)).collect()
+    /// The frames whose light changes least from one camera pixel to the next, and which blur alike.
+    pub fn smooth_frames(&self) -> Vec<usize> {
+        const COARSE_BITS: usize = 5;
+        if let (Some(GrayPlan { code, .. }), []) = (&self.gray, &self.phases[..]) {
+            let count = COARSE_BITS.min(code.group.bits as usize) * code.group.frames_per_bit();
+            return (code.first_frame..code.first_frame + count).collect();
+        }
+        let coarsest_px = self.phases.first().map_or(0.0, |it| it.group.period_px);
+        let least_px = (coarsest_px / AVERAGED_PERIOD_RATIO).min(f64::from(self.extent_px) / 16.0);
+        self.phases.iter().filter(|it| it.group.period_px >= least_px).flat_map(Placed::frames).collect()
+    }
+
+    /// The signal-to-noise ratio below which noise starts to pick wrong periods that pass the checks.
+    pub fn snr_for_sure_periods(&self) -> f64 {
+        const STANDARD_DEVIATIONS: f64 = 3.0;
+        let Some(finest) = self.finest_phase() else { return 0.0 };
+        let (mut best_noise, mut worst_step) = (f64::INFINITY, 0.0f64);
+        for Rung { signal, .. } in &self.rungs {
+            if best_noise.is_finite() {
+                worst_step = worst_step.max(best_noise.hypot(signal.position_noise()) / signal.period_px);
+            }
+            best_noise = best_noise.min(signal.position_noise());
+        }
+        // Signals' noise is relative to four steps, and phase scatters by 1 / SNR radians.
+        let turns_at_unit_snr =
+            worst_step * (f64::from(finest.group.steps) / 4.0).sqrt() / std::f64::consts::TAU;
+        STANDARD_DEVIATIONS * turns_at_unit_snr / (1.0 - MAX_MISS_TURNS)
     }
 }
 
@@ -164,9 +185,10 @@ fn gray_groups(groups: &[Placed<Group>]) -> impl Iterator<Item = Placed<Gray>> {
     })
 }
 
-/// An offset may push up to one stripe off either end: that only widens the stripe beside it.
+/// An offset may push up to one stripe off either end. That widens the stripe beside it, and the
+/// kernels drop the pixels in it that could then lie in two periods.
 fn spans(gray: &Gray, extent_px: f64) -> bool {
-    gray.span_px() >= SPAN_TOLERANCE * extent_px
+    gray.span_px() >= extent_px - 0.5
         && gray.offset_px >= -gray.stripe_px
         && extent_px + gray.offset_px <= gray.span_px() + gray.stripe_px
 }

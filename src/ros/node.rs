@@ -4,7 +4,7 @@
 //! stop, so that nothing which blocks (a build, a frozen master) can delay the exit.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -52,7 +52,9 @@ fn serve(options: &ComputeOptions) -> Result<u8, NodeError> {
 
     let (jobs, queue) = mpsc::channel();
     let cancel = Arc::new(AtomicBool::new(false));
+    let exit_code = Arc::new(AtomicU8::new(0));
     let worker = Worker {
+        exit_code: Arc::clone(&exit_code),
         cancel: Arc::clone(&cancel),
         server,
         master,
@@ -70,7 +72,7 @@ fn serve(options: &ComputeOptions) -> Result<u8, NodeError> {
     let code = match ending.recv().unwrap_or(Err(NodeError::Panic)) {
         Ok(reason) => {
             log::info!("stopping: {reason}");
-            0
+            exit_code.load(Ordering::Relaxed)
         }
         Err(error) => error.exit_code(),
     };

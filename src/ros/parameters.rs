@@ -14,6 +14,7 @@ use crate::compute::ComputeOptions;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 
+#[derive(Clone)]
 pub(super) struct Parameters {
     identity: Arc<Identity>,
     /// `_name:=value` arguments, by resolved name. They stay text until a type is asked for, so
@@ -36,14 +37,22 @@ impl Parameters {
             until_answered(master, move |master| match typed(&text) {
                 _ if name.ends_with("/serial_number") => master.set_param(&name, &text),
                 Value::Bool(value) => master.set_param(&name, &value),
-                Value::Number(number) => match text.parse::<i32>() {
-                    Ok(value) => master.set_param(&name, &value),
-                    Err(_) => master.set_param(&name, &number.as_f64().unwrap_or_default()),
+                Value::Number(number) => match number.as_i64() {
+                    Some(whole) => master.set_param(&name, &(whole as i32)),
+                    None => master.set_param(&name, &number.as_f64().unwrap_or_default()),
                 },
                 _ => master.set_param(&name, &text),
             });
         }
         Self { master: Some(master.clone()), ..self }
+    }
+
+    /// The command line's alone if it has any of `names`, so that what an earlier run left on the
+    /// parameter server cannot overrule it.
+    pub fn one_origin_for(&self, names: &[&str]) -> Self {
+        let on_command_line =
+            names.iter().any(|name| self.arguments.contains_key(&self.identity.resolve(name)));
+        Self { master: self.master.clone().filter(|_| !on_command_line), ..self.clone() }
     }
 
     pub fn text(&self, name: &str) -> Result<Option<String>, NodeError> {
@@ -121,11 +130,14 @@ fn typed(text: &str) -> Value {
     match text {
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
-        _ => text
-            .parse()
-            .ok()
-            .and_then(serde_json::Number::from_f64)
-            .map_or_else(|| text.into(), Value::Number),
+        _ => match text.parse::<i32>() {
+            Ok(whole) => whole.into(),
+            Err(_) => text
+                .parse()
+                .ok()
+                .and_then(serde_json::Number::from_f64)
+                .map_or_else(|| text.into(), Value::Number),
+        },
     }
 }
 

@@ -2,7 +2,7 @@
 //! watches the link.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -38,6 +38,8 @@ pub(super) struct Worker {
     pub options: ComputeOptions,
     /// Set when the node stops, to cut a burst short and drop the calls that wait.
     pub cancel: Arc<AtomicBool>,
+    /// Set as soon as the start fails, so that a signal during the report cannot make it a success.
+    pub exit_code: Arc<AtomicU8>,
 }
 
 impl Worker {
@@ -71,8 +73,11 @@ impl Worker {
     }
 
     fn report(&self, error: &NodeError) {
+        if self.cancel.load(Ordering::Relaxed) {
+            return;
+        }
+        self.exit_code.store(error.exit_code(), Ordering::Relaxed);
         match error {
-            _ if self.cancel.load(Ordering::Relaxed) => return,
             NodeError::Scanner(error) => log::error!("{}", doctor::explain(error, &self.options)),
             error => log::error!("{error}"),
         }
@@ -126,7 +131,8 @@ impl Worker {
     }
 
     fn open_camera(&self, parameters: &Parameters) -> Result<Box<dyn Camera>, NodeError> {
-        Ok(match (parameters.path("~file_camera_path")?, parameters.flag("~simulator")?) {
+        let source = parameters.one_origin_for(&["~file_camera_path", "~simulator", "~serial_number"]);
+        Ok(match (source.path("~file_camera_path")?, source.flag("~simulator")?) {
             (Some(path), _) => Box::new(Replay::open(path).map_err(Error::from)?),
             (None, Some(true)) => Box::new(Simulator::demo()),
             (None, _) => live::open(&LiveOptions {

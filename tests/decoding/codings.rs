@@ -214,3 +214,35 @@ fn held_clouds_stay_as_they_were_and_the_pool_does_not_grow() {
     let freed = held.swap_remove(3).depth_m.unwrap().as_ptr();
     assert_eq!(scanner.capture(&[Output::Depth]).unwrap().depth_m.unwrap().as_ptr(), freed);
 }
+
+/// The depth's error at each pixel, or NaN, with the default filter.
+fn default_errors_m(rig: Rig) -> Vec<f64> {
+    let simulator = Simulator::new(rig, Scene::demo()).unwrap();
+    let truths: Vec<_> = pixels().map(|(_, x, y)| simulator.truth(x, y).unwrap().point_m.z).collect();
+    let mut scanner = open_raw(simulator, None);
+    scanner.settings = Default::default();
+    let depth = scanner.capture(&[Output::Depth]).unwrap().depth_m.unwrap();
+    truths.iter().zip(&*depth).map(|(truth, &z)| (f64::from(z) - truth).abs()).collect()
+}
+
+#[test]
+fn stripes_that_are_not_upright_in_the_image_are_not_taken_for_noise() {
+    for roll_deg in [45.0f64, 90.0] {
+        for patterns in [&[gray(11, 1.0, true)][..], &[gray(8, 8.0, false), phase(16.0, 4)]] {
+            let mut rig = rig(patterns);
+            rig.defocus_px = 0.3;
+            rig.calibration.projector_from_camera *=
+                nalgebra::Rotation3::new(Vector3::z() * roll_deg.to_radians());
+            let right = default_errors_m(rig).iter().filter(|&&error| error < 0.003).count();
+            assert!(right > SIZE.pixels() * 55 / 100, "{right} at {roll_deg} degrees with {patterns:?}");
+        }
+    }
+}
+
+#[test]
+fn the_default_filter_drops_pixels_too_noisy_for_a_large_step_between_periods() {
+    let errors_m = default_errors_m(rig(&[phase(1280.0 / 33.0, 4), phase(1280.0 / 32.0, 4)]));
+    let [right, wrong] = [true, false]
+        .map(|is_right| errors_m.iter().filter(|it| it.is_finite() && (**it < 0.01) == is_right).count());
+    assert!(right > SIZE.pixels() * 8 / 10 && wrong * 500 < right, "{right} {wrong}");
+}

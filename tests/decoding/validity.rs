@@ -6,7 +6,7 @@ use slcam::Output;
 use slcam::camera::{Description, Replay};
 use slcam::frames::{FrameLayout, Frames};
 use slcam::io::Recording;
-use slcam::pattern::{Group, PatternSet, Size};
+use slcam::pattern::{Axis, Gray, Group, PatternSet, Size};
 
 use crate::{BLACK, WHITE, gray, open_raw, phase};
 
@@ -68,7 +68,7 @@ fn coarse_to_fine() -> [Group; 3] {
 
 #[test]
 fn gray_edges_out_of_step_with_the_fringes_cause_no_period_jumps() {
-    for (code, least_kept) in [(gray(6, 16.0, false), 0.999), (gray(5, 32.0, false), 0.99)] {
+    for (code, least_kept) in [(gray(6, 16.0, false), 0.999), (gray(5, 32.0, false), 0.98)] {
         for slip_px in [-2.5, -0.7, 0.0, 2.5] {
             let slipped = |group: &Group, k, column| {
                 lit(150.0)(group, k, column + if *group == code { slip_px } else { 0.0 })
@@ -144,4 +144,16 @@ fn light_that_carries_only_the_coarsest_gray_bits_gives_no_point() {
         _ => lit(100.0)(group, k, column),
     };
     assert_eq!(kept(&errors_px(&[WHITE, BLACK, gray(10, 1.0, true)], 8, 1.0, scattered), 0.0), 0.0);
+}
+
+#[test]
+fn wide_stripes_cause_no_jumps_beside_a_shadow_or_where_an_offset_widens_an_end_stripe() {
+    for offset_px in [0.0, 16.0, -16.0] {
+        let code = Group::Gray(Gray { offset_px, ..Gray::new(Axis::Columns, 5, 32.0) });
+        let shadowed = |group: &Group, k, column: f64| {
+            lit(if column % 97.0 < 14.0 { 0.0 } else { 150.0 })(group, k, column)
+        };
+        let share = kept(&errors_px(&[WHITE, BLACK, code, phase(32.0, 4)], 8, 1.5, shadowed), 1.0);
+        assert!(share > 0.75, "{share} with an offset of {offset_px}");
+    }
 }

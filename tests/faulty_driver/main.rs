@@ -173,6 +173,9 @@ fn the_ways_to_have_no_platform_are_told_apart() {
     with_drivers(slcam(["doctor"]).env("OCL_ICD_FILENAMES", "libpocl.so.2"), &[])
         .expect(3, &["ocl-icd, which ignores it"]);
 
+    with_drivers(slcam(["doctor"]).env("POCL_CACHE_DIR", "/proc/none"), &["libpocl.so.2".as_ref()])
+        .expect(3, &["Set POCL_CACHE_DIR"]);
+
     let hiding = tempfile::tempdir().unwrap();
     std::fs::write(hiding.path().join("libOpenCL.so.1"), "").unwrap();
     run(slcam(["doctor"]).env("LD_LIBRARY_PATH", hiding.path())).expect(3, &["no usable OpenCL loader"]);

@@ -46,6 +46,7 @@ fn mistakes_in_the_calibration_are_named() {
     for (from, to, words) in [
         ("format: 1", "format: 3", "has format 3"),
         ("translation_m", "translation", "translation"),
+        ("height: 101", "height:", "height:"),
         ("width: 161", "width: 160", "camera of 160x101, but this one is 161x101"),
         ("matrix: [", "matrix: [-", "`camera.matrix`"),
         ("distortion: [", "distortion: [0, ", "must be 5 finite numbers"),

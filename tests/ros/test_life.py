@@ -101,3 +101,18 @@ def test_a_bad_start_names_its_cause_and_leaves_nothing_behind(graph, client, ar
     assert result.returncode == code
     assert words in result.stderr
     assert graph.offers(client.node_name) == set()
+
+
+def test_the_command_line_s_source_beats_what_an_earlier_run_left(client, replay):
+    client.start(replay)
+    client.node.stop()
+    client.start("_simulator:=true")
+    assert "Simulator" in client.node.output()
+
+
+def test_a_signal_after_a_fatal_error_does_not_make_it_a_success(own_graph):
+    own_graph.start_master()
+    node = own_graph.start(SLCAM, "node", "_file_camera_path:=/nowhere")
+    node.wait_for_output("not found")
+    node.send(signal.SIGINT)
+    assert node.exit_code() == 2

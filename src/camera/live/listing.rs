@@ -25,6 +25,7 @@ pub struct CameraListing {
     pub no_permission: Option<PathBuf>,
     /// Aravis's name for it; empty if Aravis does not see it.
     #[serde(skip)]
+    #[cfg(feature = "aravis")]
     pub(super) id: String,
 }
 

@@ -111,12 +111,18 @@ fn no_such_device(facts: &Facts, fault: &Fault) -> Option<Finding> {
             "Choose a listed device with `--device` (in ROS, ~device), or install the OpenCL driver for the one you want.",
         );
     }
+    if facts.icd.entries.iter().any(|it| it.library_name.contains("pocl") && it.library.loads()) {
+        return finding(
+            "pocl_cache_unwritable",
+            "PoCL is installed but offers no CPU, which happens when it cannot write its cache folder.",
+            "Set POCL_CACHE_DIR to a folder that this user can write to. Also check POCL_DEVICES, if it is set.",
+        );
+    }
     finding(
         "no_device",
         "The OpenCL drivers load, but none finds a device. Mesa's Clover, for one, is listed whatever the hardware.",
         format!(
-            "Install the GPU maker's OpenCL driver, and check this user's access to /dev/dri; or for the CPU, {}. \
-             PoCL needs a cache folder that it can write to: set POCL_CACHE_DIR if the home folder is not one.",
+            "Install the GPU maker's OpenCL driver, and check this user's access to /dev/dri; or for the CPU, {}.",
             install(&facts.place, "pocl-opencl-icd", "PoCL")
         ),
     )

@@ -18,6 +18,7 @@ const MAX_MESSAGE_BYTES: usize = 512;
 const MAX_STALE_REPORTS: usize = 32;
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// A waiting report arrives at the next poll, within milliseconds.
+#[cfg(any(feature = "usb", test))]
 const STALE_TIMEOUT: Duration = Duration::from_millis(20);
 
 /// Carries reports to a controller and back.
