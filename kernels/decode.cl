@@ -11,10 +11,11 @@ INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const 
     Fringes fringes;
     read_fringes(pixel, &fringes);
 #if defined(EDGE_DOUBT_RUNG)
-    const floats position_px = unwrap_from(&fringes, settle_stripe(stripes, first, rung_turns(&fringes, EDGE_DOUBT_RUNG)));
+    const floats rough_px = settle_stripe(stripes, first, rung_turns(&fringes, EDGE_DOUBT_RUNG));
+    const floats position_px = unwrap_from(&fringes, LOAD(stripes + first), rough_px);
 #elif GRAY_BITS > 0
     const GrayCode gray = read_gray(pixel, noise);
-    const floats position_px = unwrap_from(&fringes, gray.readable ? gray.stripe_centre_px : NAN);
+    const floats position_px = unwrap_from(&fringes, gray.stripe_centre_px, gray.readable ? gray.stripe_centre_px : NAN);
 #else
     const floats position_px = unwrap(&fringes);
 #endif

@@ -75,14 +75,14 @@ INLINE Descent descend(const Fringes *fringes, int first_rung, floats position_p
 INLINE ints holds(Descent descent) { return (descent.strain <= 1.0f) & on_projector(descent.position_px); }
 
 #if GRAY_BITS > 0
-// The position from the rough one that a Gray code gave, or NaN.
-INLINE floats unwrap_from(const Fringes *fringes, floats rough_px) {
+// The position from a rough one in the Gray stripe about `centre_px`, or NaN.
+INLINE floats unwrap_from(const Fringes *fringes, floats centre_px, floats rough_px) {
     const Descent descent = descend(fringes, 0, rough_px);
     // An offset can make the first or last stripe run on into the next period.
-    const floats stripe = (rough_px - GRAY_ORIGIN_PX) * (1.0f / STRIPE_PX);
-    const ints also_fits_before = (stripe < 1.01f) & (descent.position_px - RUNG_PERIOD_PX[0] > -0.5f);
+    const floats stripe = (centre_px - GRAY_ORIGIN_PX) * (1.0f / STRIPE_PX);
+    const ints also_fits_before = (stripe < 1.0f) & (descent.position_px - RUNG_PERIOD_PX[0] > -0.5f);
     const ints also_fits_after =
-        (stripe > (1 << GRAY_BITS) - 1.01f) & (descent.position_px + RUNG_PERIOD_PX[0] < EXTENT_PX - 0.5f);
+        (stripe > (1 << GRAY_BITS) - 1.0f) & (descent.position_px + RUNG_PERIOD_PX[0] < EXTENT_PX - 0.5f);
     return (holds(descent) & !(also_fits_before | also_fits_after)) ? descent.position_px : NAN;
 }
 #endif

@@ -23,10 +23,7 @@ fn check(patterns: &[Group], prepare: impl Fn(&Saved)) {
         let outcome =
             run(oclgrind.env("SLCAM_TUNING", tuning).env("SLCAM_BUILD_OPTIONS", "-Werror")).expect(0, &[]);
         assert_eq!(outcome.stderr, "decoding on Oclgrind Simulator (Oclgrind)\n");
-        // A Gray bit that equals its threshold goes either way with the rounding.
-        let cloud = read_pcd(&saved.path("cloud.pcd"));
-        assert_eq!(differences(&expected, &cloud, 1e-5), differences(&expected, &cloud, f32::INFINITY));
-        assert!(differences(&expected, &cloud, f32::INFINITY) <= 2);
+        assert_eq!(differences(&expected, &read_pcd(&saved.path("cloud.pcd")), 1e-5), 0, "{tuning}");
     }
 }
 
@@ -47,12 +44,16 @@ fn gray_on_both_axes() {
 
 #[test]
 fn wide_stripes_in_two_acquisitions_of_16_bit_colour() {
-    check(&[Group::Gray(Gray::new(Axis::Columns, 3, 160.0)), phase(160.0)], |saved| {
-        saved.edit("recording.yaml", "acquisitions:\n", "acquisitions:\n  - frames: \"frame_*.png\"\n");
-        for path in (0..saved.frames).map(|number| saved.frame(number)) {
-            let mut image = image::open(&path).unwrap().to_rgb16();
-            image.pixels_mut().for_each(|pixel| pixel[2] /= 2);
-            image.save(&path).unwrap();
-        }
-    });
+    // Against white and black a bit is compared exactly, so rounding cannot turn a tie either way.
+    check(
+        &[Group::White {}, Group::Black {}, Group::Gray(Gray::new(Axis::Columns, 3, 160.0)), phase(160.0)],
+        |saved| {
+            saved.edit("recording.yaml", "acquisitions:\n", "acquisitions:\n  - frames: \"frame_*.png\"\n");
+            for path in (0..saved.frames).map(|number| saved.frame(number)) {
+                let mut image = image::open(&path).unwrap().to_rgb16();
+                image.pixels_mut().for_each(|pixel| pixel[2] /= 2);
+                image.save(&path).unwrap();
+            }
+        },
+    );
 }

@@ -68,7 +68,7 @@ fn coarse_to_fine() -> [Group; 3] {
 
 #[test]
 fn gray_edges_out_of_step_with_the_fringes_cause_no_period_jumps() {
-    for (code, least_kept) in [(gray(6, 16.0, false), 0.999), (gray(5, 32.0, false), 0.98)] {
+    for (code, least_kept) in [(gray(6, 16.0, false), 0.999), (gray(5, 32.0, false), 0.99)] {
         for slip_px in [-2.5, -0.7, 0.0, 2.5] {
             let slipped = |group: &Group, k, column| {
                 lit(150.0)(group, k, column + if *group == code { slip_px } else { 0.0 })
