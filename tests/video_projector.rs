@@ -77,7 +77,7 @@ fn every_frame_gives_the_light_that_its_pattern_asks_for() {
     let server = Xvfb::start(24);
     let config = server.config(None, 0.0);
     let mut projector = config.open().unwrap();
-    assert_eq!((projector.size(), projector.triggers_camera()), (SIZE, false));
+    assert_eq!(projector.size(), SIZE);
     let mut groups = projector.default_patterns();
     assert_eq!(groups, default_patterns(&config, SIZE));
     groups.push(Group::Phase(Phase::new(Axis::Rows, 200.0, 3)));

@@ -2,6 +2,7 @@
 
 mod error;
 mod group;
+mod ladder;
 mod plan;
 mod signal;
 

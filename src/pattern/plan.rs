@@ -3,22 +3,13 @@
 
 use std::ops::Range;
 
+use super::ladder::{self, AVERAGED_PERIOD_RATIO, Rung};
 use super::signal::Signal;
 use super::{Axis, Gray, Group, PatternError, Phase};
 
 pub(super) const MAX_PHASE_GROUPS: usize = 16;
-/// How far a signal may lie from where the coarser ones put it.
-const MAX_MISS_TURNS: f64 = 0.35;
-/// How far Gray edges and fringes may be out of step.
-const EDGE_SLIP_TURNS: f64 = 0.125;
 /// Periods are typed with few decimals, so their beat may fall just short of the projector.
 const SPAN_TOLERANCE: f64 = 0.99;
-/// Groups this close to the finest one are averaged with it. Coarser ones carry more stray light.
-const AVERAGED_PERIOD_RATIO: f64 = 1.5;
-/// A beat earns a rung by cutting the position's noise this much.
-const MIN_BEAT_GAIN: f64 = 1.5;
-/// Position noise over the next period, beyond which not even a perfect camera finds that period.
-const MAX_STEP_RATIO: f64 = 1000.0;
 /// Gray alone must place a pixel within this share of the projector, or it is stray light.
 const MAX_UNRESOLVED_SHARE: f64 = 1.0 / 48.0;
 
@@ -68,14 +59,6 @@ pub(crate) enum Threshold {
     FringeMean(Range<usize>),
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Rung {
-    pub signal: Signal,
-    pub max_miss_turns: f64,
-    /// 1 replaces the position, 0 only checks it, and values between them average.
-    pub weight: f64,
-}
-
 impl AxisPlan {
     pub(super) fn new(axis: Axis, extent_px: u32, groups: &[Placed<Group>]) -> Result<Self, PatternError> {
         let mut phases: Vec<_> = phase_groups(groups).filter(|it| it.group.axis == axis).collect();
@@ -92,9 +75,9 @@ impl AxisPlan {
         let reach_px = gray.map_or(SPAN_TOLERANCE * extent, |it| it.group.stripe_px);
         let signals = Signal::offered_by(&phases.iter().map(|it| it.group).collect::<Vec<_>>(), reach_px);
         let longest_px = signals.iter().map(|signal| signal.period_px).fold(0.0, f64::max);
-        let first = first_signal(&signals, reach_px, gray.map(|it| it.group));
+        let first = ladder::first_signal(&signals, reach_px, gray.map(|it| it.group));
         let rungs = match (first, gray) {
-            (Some(first), _) => ladder(axis, &signals, first, gray.map(|it| it.group))?,
+            (Some(first), _) => ladder::rungs(axis, &signals, first, gray.map(|it| it.group))?,
             (None, Some(_)) if phases.is_empty() => Vec::new(),
             (None, Some(_)) => {
                 return Err(PatternError::StripesTooWide {
@@ -138,19 +121,7 @@ impl AxisPlan {
 
     /// The signal-to-noise ratio below which noise starts to pick wrong periods that pass the checks.
     pub fn snr_for_sure_periods(&self) -> f64 {
-        const STANDARD_DEVIATIONS: f64 = 3.0;
-        let Some(finest) = self.finest_phase() else { return 0.0 };
-        let (mut best_noise, mut worst_step) = (f64::INFINITY, 0.0f64);
-        for Rung { signal, .. } in &self.rungs {
-            if best_noise.is_finite() {
-                worst_step = worst_step.max(best_noise.hypot(signal.position_noise()) / signal.period_px);
-            }
-            best_noise = best_noise.min(signal.position_noise());
-        }
-        // Signals' noise is relative to four steps, and phase scatters by 1 / SNR radians.
-        let turns_at_unit_snr =
-            worst_step * (f64::from(finest.group.steps) / 4.0).sqrt() / std::f64::consts::TAU;
-        STANDARD_DEVIATIONS * turns_at_unit_snr / (1.0 - MAX_MISS_TURNS)
+        self.finest_phase().map_or(0.0, |finest| ladder::sure_snr(&self.rungs, finest.group.steps))
     }
 }
 
@@ -191,66 +162,6 @@ fn spans(gray: &Gray, extent_px: f64) -> bool {
     gray.span_px() >= extent_px - 0.5
         && gray.offset_px >= -gray.stripe_px
         && extent_px + gray.offset_px <= gray.span_px() + gray.stripe_px
-}
-
-fn max_miss_after(gray: Option<Gray>, signal: &Signal) -> f64 {
-    gray.map_or(0.0, |gray| gray.stripe_px / signal.period_px / 2.0 + EDGE_SLIP_TURNS).max(MAX_MISS_TURNS)
-}
-
-/// The most precise signal whose period the rough position can tell.
-fn first_signal(signals: &[Signal], reach_px: f64, gray: Option<Gray>) -> Option<&Signal> {
-    // Asking the neighbours is a last resort, worth a signal this much noisier.
-    const EDGE_DOUBT_COST: f64 = 8.0;
-    let cost = |signal: &Signal| {
-        signal.position_noise() * if max_miss_after(gray, signal) > 0.5 { EDGE_DOUBT_COST } else { 1.0 }
-    };
-    signals
-        .iter()
-        .filter(|it| it.period_px >= reach_px * (1.0 - 1e-6))
-        .min_by(|a, b| cost(a).total_cmp(&cost(b)))
-}
-
-fn ladder(
-    axis: Axis,
-    signals: &[Signal],
-    first: &Signal,
-    gray: Option<Gray>,
-) -> Result<Vec<Rung>, PatternError> {
-    let mut rest: Vec<_> = signals.iter().filter(|&signal| signal != first).collect();
-    rest.sort_by(|a, b| b.period_px.total_cmp(&a.period_px));
-    let finest_px = signals.iter().map(|signal| signal.period_px).fold(f64::INFINITY, f64::min);
-    let is_averaged =
-        |signal: &Signal| !signal.is_beat() && signal.period_px <= AVERAGED_PERIOD_RATIO * finest_px;
-    let precision = |signal: &Signal| signal.position_noise().powi(-2);
-
-    let mut rungs =
-        vec![Rung { signal: first.clone(), max_miss_turns: max_miss_after(gray, first), weight: 1.0 }];
-    let mut best = first;
-    let mut summed_precision = if is_averaged(first) { precision(first) } else { 0.0 };
-    for signal in rest {
-        let gain = best.position_noise() / signal.position_noise();
-        if signal.is_beat() && gain < MIN_BEAT_GAIN {
-            continue;
-        }
-        if best.position_noise() / signal.period_px > MAX_STEP_RATIO {
-            return Err(PatternError::StepTooLarge {
-                axis,
-                coarse_px: best.period_px,
-                fine_px: signal.period_px,
-            });
-        }
-        let weight = if is_averaged(signal) {
-            summed_precision += precision(signal);
-            precision(signal) / summed_precision
-        } else {
-            f64::from(gain > 1.0)
-        };
-        if gain > 1.0 {
-            best = signal;
-        }
-        rungs.push(Rung { signal: signal.clone(), max_miss_turns: MAX_MISS_TURNS, weight });
-    }
-    Ok(rungs)
 }
 
 #[cfg(test)]

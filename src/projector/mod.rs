@@ -40,9 +40,6 @@ pub trait Projector: Send {
     /// The space of pattern coordinates, whose pixels are square.
     fn size(&self) -> Size;
 
-    /// Whether it pulses its trigger output for each frame.
-    fn triggers_camera(&self) -> bool;
-
     /// Patterns that suit it, and tell the column.
     fn default_patterns(&self) -> Vec<Group>;
 

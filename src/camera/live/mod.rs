@@ -5,6 +5,8 @@ mod bayer;
 #[cfg(feature = "aravis")]
 mod burst;
 #[cfg(feature = "aravis")]
+mod devices;
+#[cfg(feature = "aravis")]
 mod genicam;
 #[cfg(feature = "aravis")]
 mod light_lock;

@@ -5,14 +5,14 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, SystemTime};
 
 use super::burst::{Burst, Spoilt};
-use super::genicam::Sensor;
+use super::devices::Devices;
 use super::light_lock::LightLock;
 use super::listing::{self, CameraListing};
 use crate::Error;
-use crate::camera::{Camera, CameraError, Description, Exposure, Link};
+use crate::camera::{Camera, CameraError, Description, Link};
 use crate::frames::{FrameLayout, Frames};
 use crate::io::RigFile;
-use crate::projector::{Projector, ProjectorConfig, Timing};
+use crate::projector::ProjectorConfig;
 
 /// Tries at one acquisition before the capture fails.
 const TRIES: usize = 3;
@@ -24,13 +24,6 @@ pub(super) struct Rig {
     devices: Option<Devices>,
     retries: u64,
     cancel: Arc<AtomicBool>,
-}
-
-/// The projector comes first, so that it goes dark first.
-struct Devices {
-    projector: Box<dyn Projector>,
-    sensor: Sensor,
-    summary: String,
 }
 
 impl Rig {
@@ -52,11 +45,7 @@ impl Rig {
             patterns,
             exposures: Vec::new(),
         };
-        // This also uploads the patterns, so that no capture waits for that.
-        for &wanted in &file.acquisitions {
-            let time = devices.prepare(&description, wanted, &file)?.exposure;
-            description.exposures.push(Exposure { time, ..wanted });
-        }
+        description.exposures = devices.agree(&description.patterns, &file)?;
         log::info!("connected to {}", devices.summary);
         Ok(Self { description, file, devices: Some(devices), retries: 0, cancel })
     }
@@ -64,7 +53,7 @@ impl Rig {
     /// The devices, after connecting again if they have been away.
     fn connect(&mut self) -> Result<Devices, CameraError> {
         if let Some(mut devices) = self.devices.take() {
-            match devices.check(&self.description) {
+            match devices.check() {
                 Ok(()) => return Ok(devices),
                 Err(error) => log::warn!("{error}"),
             }
@@ -91,7 +80,7 @@ impl Rig {
                 ),
             });
         }
-        devices.prepare(&self.description, self.file.acquisitions[0], &self.file)?;
+        devices.agree(patterns, &self.file)?;
         log::info!("connected again to {}", devices.summary);
         Ok(devices)
     }
@@ -105,8 +94,8 @@ impl Rig {
             self.file.light_lock.as_deref().map(|name| LightLock::take(name, &self.cancel)).transpose()?;
         let count = self.description.layout.frames;
         let mut stamp = None;
-        for (index, &exposure) in self.file.acquisitions.iter().enumerate() {
-            let timing = devices.prepare(&self.description, exposure, &self.file)?;
+        for index in 0..self.description.layout.acquisitions {
+            let timing = devices.prepare(&self.description.patterns, &self.file, index)?;
             for tries in 1.. {
                 let start = SystemTime::now();
                 let Devices { sensor, projector, .. } = devices;
@@ -125,7 +114,7 @@ impl Rig {
                     Err(Spoilt::Device(error)) => return Err(error),
                     Err(Spoilt::Frames(reason)) => reason,
                 };
-                if tries == TRIES || devices.check(&self.description).is_err() {
+                if tries == TRIES || devices.check().is_err() {
                     return Err(CameraError::BadBurst { tries, reason });
                 }
                 self.retries += 1;
@@ -150,7 +139,7 @@ impl Camera for Rig {
         let result = self.acquire_with(&mut devices, frames);
         if result.is_err() {
             // An unplugged device shows first as some lesser fault.
-            devices.check(&self.description)?;
+            devices.check()?;
         } else if let Some(mosaic) = devices.sensor.format.mosaic {
             let Description { layout, patterns, .. } = &self.description;
             let planes_of =
@@ -173,48 +162,5 @@ impl Camera for Rig {
     fn keep_connected(&mut self) -> Result<(), CameraError> {
         self.devices = Some(self.connect()?);
         Ok(())
-    }
-}
-
-impl Devices {
-    fn open(listing: &CameraListing, file: &RigFile) -> Result<Self, CameraError> {
-        let sensor = Sensor::open(listing, &file.camera)?;
-        let projector = file.projector.open()?;
-        let speed = sensor.link_mbit_s.map(|speed| format!(", {speed} Mbit/s")).unwrap_or_default();
-        let CameraListing { model, transport, location, .. } = listing;
-        let summary =
-            format!("{model} {} ({transport}, {location}{speed}) and {}", listing.serial(), projector.name());
-        Ok(Self { projector, sensor, summary })
-    }
-
-    fn check(&mut self, rig: &Description) -> Result<(), CameraError> {
-        if !self.sensor.is_ready() {
-            return Err(CameraError::Disconnected { serial_number: rig.serial_number.clone() });
-        }
-        if !self.projector.is_connected() {
-            return Err(CameraError::ProjectorDisconnected { name: self.projector.name() });
-        }
-        Ok(())
-    }
-
-    /// The projector has the last word on the exposure: its grey levels are made over time.
-    fn prepare(
-        &mut self,
-        rig: &Description,
-        wanted: Exposure,
-        file: &RigFile,
-    ) -> Result<Timing, CameraError> {
-        let period =
-            |exposure: Duration| file.camera.frame_period.unwrap_or_else(|| exposure + self.sensor.readout());
-        let mut timing = self
-            .projector
-            .prepare(&rig.patterns, Timing { exposure: wanted.time, period: period(wanted.time) })?;
-        if timing.period < period(timing.exposure) {
-            timing = self
-                .projector
-                .prepare(&rig.patterns, Timing { period: period(timing.exposure), ..timing })?;
-        }
-        let exposure = self.sensor.set_exposure(timing.exposure, wanted.gain, &file.camera)?;
-        Ok(Timing { exposure, ..timing })
     }
 }

@@ -65,10 +65,6 @@ impl Projector for Video {
         self.output.size
     }
 
-    fn triggers_camera(&self) -> bool {
-        false
-    }
-
     fn default_patterns(&self) -> Vec<Group> {
         defaults::gray_and_fringes(self.size(), defaults::VIDEO_STEPS)
     }

@@ -77,10 +77,6 @@ impl Projector for Dlpc350 {
         DLPC350_SIZE
     }
 
-    fn triggers_camera(&self) -> bool {
-        true
-    }
-
     fn default_patterns(&self) -> Vec<Group> {
         defaults::gray_and_fringes(DLPC350_SIZE, defaults::DLPC350_STEPS)
     }

@@ -89,10 +89,6 @@ impl Projector for Dlpc900 {
         self.size
     }
 
-    fn triggers_camera(&self) -> bool {
-        true
-    }
-
     fn default_patterns(&self) -> Vec<Group> {
         defaults::gray_and_fringes(self.size, defaults::DLPC900_STEPS)
     }
