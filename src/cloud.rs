@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::geometry::Lens;
 use crate::pattern::Size;
 
 /// A point in the camera's frame, laid out as PCL and `sensor_msgs/PointCloud2` expect it.
@@ -40,6 +41,10 @@ pub enum Output {
     Snr,
     /// [`Cloud::projector_columns`] and [`Cloud::projector_rows`]
     Codes,
+    /// [`Cloud::normals`]
+    Normals,
+    /// [`Cloud::valid_points`]
+    ValidPoints,
 }
 
 /// One capture. It holds the images that were asked for, and no others.
@@ -48,6 +53,8 @@ pub enum Output {
 pub struct Cloud {
     /// The size of every image.
     pub size: Size,
+    /// The camera's lens as these images' pixels see it, whatever the sampling; if it is calibrated.
+    pub lens: Option<Lens>,
     /// When the acquisition began.
     pub stamp: SystemTime,
     /// What it took.
@@ -56,6 +63,10 @@ pub struct Cloud {
     pub points: Option<Image<Point>>,
     /// The points' z.
     pub depth_m: Option<Image<f32>>,
+    /// Unit vectors that face the camera; NaN where the neighbours give no surface.
+    pub normals: Option<Image<[f32; 3]>>,
+    /// The number of pixels that have a position.
+    pub valid_points: Option<usize>,
     /// Red, green, blue and alpha.
     pub rgba: Option<Image<[u8; 4]>>,
     /// The fringes' amplitude over its estimated noise; NaN where the pixel has no code.

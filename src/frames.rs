@@ -24,6 +24,11 @@ impl FrameLayout {
     /// The most acquisitions that one capture may have.
     pub const MAX_ACQUISITIONS: usize = 10;
 
+    /// The layout of a 2D capture by the same camera: one frame, and its colour planes if it has any.
+    pub fn of_photograph(self) -> Self {
+        Self { frames: 1, acquisitions: 1, ..self }
+    }
+
     /// The size of one sample: 1 or 2.
     pub fn sample_bytes(&self) -> usize {
         self.bit_depth.div_ceil(8) as usize

@@ -32,10 +32,10 @@ pub mod pattern;
 pub mod projector;
 pub mod ros;
 mod scanner;
-mod settings;
+pub mod settings;
 pub mod usb;
 
 pub use cloud::{Cloud, Image, Output, Point, SharedBytes, Timings};
 pub use error::Error;
 pub use scanner::{Scanner, check_outputs};
-pub use settings::Settings;
+pub use settings::{Settings, Settings2d};

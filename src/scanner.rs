@@ -1,9 +1,12 @@
 //! The library's front door.
 
+use std::time::SystemTime;
+
 use crate::camera::{Camera, CameraError, Description, Link};
 use crate::cloud::{Cloud, Output};
 use crate::compute::{ComputeError, ComputeOptions, DeviceChoice, DeviceInfo, Pipeline, select};
-use crate::{Error, Settings};
+use crate::io::Recording;
+use crate::{Error, Settings, Settings2d};
 
 /// A camera and the OpenCL pipeline that turns its frames into clouds.
 pub struct Scanner {
@@ -15,6 +18,8 @@ pub struct Scanner {
     fallback_from: Option<ComputeError>,
     /// Applied to each capture.
     pub settings: Settings,
+    /// Applied to each 2D capture.
+    pub settings_2d: Settings2d,
 }
 
 impl Scanner {
@@ -46,6 +51,7 @@ impl Scanner {
             device,
             fallback_from,
             settings: Settings::default(),
+            settings_2d: Settings2d::default(),
         })
     }
 
@@ -78,6 +84,16 @@ impl Scanner {
     ///
     /// If the device fails, this capture fails and the next one sets OpenCL up again.
     pub fn capture(&mut self, outputs: &[Output]) -> Result<Cloud, Error> {
+        self.capture_with(outputs, |_| {})
+    }
+
+    /// As [`Self::capture`]. `acquired` hears the stamp as soon as the scene or the camera may move.
+    pub fn capture_with(
+        &mut self,
+        outputs: &[Output],
+        acquired: impl FnOnce(SystemTime),
+    ) -> Result<Cloud, Error> {
+        let announce = acquired;
         check_outputs(self.description(), outputs)?;
         let mut pipeline = self.take_pipeline()?;
         let acquired = if pipeline.has_room(outputs) {
@@ -86,6 +102,7 @@ impl Scanner {
             Err(Error::BuffersInUse)
         };
         let result = acquired.and_then(|stamp| {
+            announce(stamp);
             let cloud = pipeline.decode(outputs, &self.settings, stamp);
             Ok(cloud.map_err(|fault| ComputeError::from(fault.on(&self.device)))?)
         });
@@ -93,6 +110,33 @@ impl Scanner {
             self.pipeline = Some(pipeline);
         }
         result
+    }
+
+    /// Captures again and again, each acquisition beside the decoding of the one before, until `next`
+    /// gives no outputs or a capture fails.
+    ///
+    /// `next` may wait until a capture is due. It and `acquired` run on this thread, `deliver` on another.
+    pub fn capture_series(
+        &mut self,
+        mut next: impl FnMut() -> Option<Vec<Output>>,
+        mut acquired: impl FnMut(SystemTime),
+        mut deliver: impl FnMut(Cloud) + Send,
+    ) -> Result<(), Error> {
+        while let Some(outputs) = next() {
+            deliver(self.capture_with(&outputs, &mut acquired)?);
+        }
+        Ok(())
+    }
+
+    /// Takes one evenly lit picture, as [`Cloud::rgba`]. `acquired` is as for [`Self::capture_with`].
+    pub fn capture_2d(&mut self, acquired: impl FnOnce(SystemTime)) -> Result<Cloud, Error> {
+        self.capture_with(&[Output::Colour], acquired)
+    }
+
+    /// A copy of the last capture's frames, if that was a 3D one and succeeded.
+    pub fn last_frames(&self) -> Option<Recording> {
+        let frames = self.pipeline.as_ref()?.frames()?.into();
+        Some(Recording { description: self.description().clone(), frames })
     }
 
     pub(crate) fn pipeline(&mut self) -> Result<&Pipeline, ComputeError> {

@@ -14,11 +14,30 @@ pub use simulator::Simulator;
 use crate::frames::{FrameLayout, Frames};
 use crate::geometry::Calibration;
 use crate::pattern::{AxisPlan, PatternSet};
+use crate::settings::Acquisition;
 
 /// A camera together with the projector that lights its scene.
 pub trait Camera: Send {
-    /// What the frames will be. It never changes.
+    /// What the frames will be. Only [`Self::set_acquisitions`] changes it, and only its
+    /// `exposures` and the layout's number of acquisitions.
     fn description(&self) -> &Description;
+
+    /// Chooses the acquisitions of later captures; with none, the rig's own. It is called before
+    /// every capture, so it is cheap if nothing changes. A camera that cannot choose ignores it.
+    fn set_acquisitions(&mut self, _acquisitions: &[Acquisition]) -> Result<(), CameraError> {
+        Ok(())
+    }
+
+    /// Takes one picture under even light into `frames`, which have the layout
+    /// [`FrameLayout::of_photograph`], and returns when it began. Without an `acquisition`, the rig's
+    /// first is taken. A camera that returns nothing gives the colour image of a whole capture.
+    fn acquire_2d(
+        &mut self,
+        _acquisition: Option<&Acquisition>,
+        _frames: &mut Frames,
+    ) -> Result<Option<SystemTime>, CameraError> {
+        Ok(None)
+    }
 
     /// Fills every plane of `frames`, and returns the time at which the acquisition began.
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError>;
@@ -41,6 +60,18 @@ impl Camera for Box<dyn Camera> {
 
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
         (**self).acquire(frames)
+    }
+
+    fn set_acquisitions(&mut self, acquisitions: &[Acquisition]) -> Result<(), CameraError> {
+        (**self).set_acquisitions(acquisitions)
+    }
+
+    fn acquire_2d(
+        &mut self,
+        acquisition: Option<&Acquisition>,
+        frames: &mut Frames,
+    ) -> Result<Option<SystemTime>, CameraError> {
+        (**self).acquire_2d(acquisition, frames)
     }
 
     fn link(&self) -> Link {

@@ -67,6 +67,10 @@ impl Pipeline {
         &self.session
     }
 
+    pub fn frames(&self) -> Option<&[u8]> {
+        self.frames_hold_capture.then(|| self.frames.as_ref())
+    }
+
     /// Whether a buffer is free for each of `outputs`.
     pub fn has_room(&self, outputs: &[Output]) -> bool {
         POOLS.iter().zip(&self.pools).all(|(output, pool)| !outputs.contains(output) || pool.has_room())
@@ -147,7 +151,14 @@ impl Pipeline {
         let mut kernels = Vec::new();
         for (decoder, targets) in jobs.into_iter().flatten() {
             // SAFETY: the frames, the pools and the decoders were all sized from one layout.
-            kernels.extend(unsafe { decoder.launch(session, frames, targets, settings.min_snr) }?);
+            kernels.extend(unsafe {
+                decoder.launch(
+                    session,
+                    frames,
+                    targets,
+                    if settings.noise_removal { settings.min_snr as f32 } else { 0.0 },
+                )
+            }?);
         }
         let downloads = leases
             .iter_mut()
@@ -173,6 +184,9 @@ impl Pipeline {
         let float_image = |lease: Option<Lease>| lease.map(|it| it.into_image(session)).transpose();
         Ok(Cloud {
             size: layout.size,
+            lens: self.rig.calibration.as_ref().map(|it| it.camera),
+            normals: None,
+            valid_points: None,
             stamp,
             timings,
             points: points.map(|it| it.into_image(session)).transpose()?,
