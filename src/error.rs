@@ -3,6 +3,7 @@ use crate::compute::{ComputeError, POOL_BUFFERS, VariableError};
 use crate::frames::FrameLayout;
 use crate::io::FileError;
 use crate::pattern::Axis;
+use crate::settings::SettingsError;
 
 /// Anything that can go wrong between a camera and a file.
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +15,9 @@ pub enum Error {
 
     #[error(transparent)]
     Variable(#[from] VariableError),
+
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
 
     #[error(transparent)]
     Compute(#[from] ComputeError),
@@ -51,6 +55,7 @@ impl Error {
         match self {
             Self::File(_)
             | Self::Variable(_)
+            | Self::Settings(_)
             | Self::NoCalibration
             | Self::AxisBlindToDepth(_)
             | Self::Layout { .. }

@@ -7,7 +7,7 @@ use slcam::compute::ComputeOptions;
 use slcam::io::Recording;
 use slcam::{Error, Output};
 
-use super::{opencl, screen};
+use super::{opencl, screen, settings};
 
 /// Times frames in memory to a cloud in host memory, beside this machine's copy floor
 #[derive(clap::Args)]
@@ -17,18 +17,27 @@ pub struct Arguments {
     /// The number of captures to take medians of
     #[arg(long, default_value = "51")]
     runs: NonZeroUsize,
+    #[command(flatten)]
+    settings: settings::FileArgument,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error> {
+    let chosen = arguments.settings.read()?;
     let camera = match &arguments.recording {
         Some(path) => Replay::open(path)?,
-        None => Recording::acquire(&mut Simulator::demo())?.into(),
+        None => {
+            let mut simulator = Simulator::demo();
+            simulator.set_acquisitions(&chosen.for_rig(simulator.description())?.acquisitions)?;
+            Recording::acquire(&mut simulator)?.into()
+        }
     };
     slcam::check_outputs(camera.description(), &[Output::Points])?;
-    let result = slcam::bench::run(&mut opencl::open(camera, options)?, arguments.runs)?;
+    let mut scanner = opencl::open(camera, options)?;
+    scanner.settings = chosen.for_rig(scanner.description())?;
+    let result = slcam::bench::run(&mut scanner, arguments.runs)?;
     if arguments.json {
         screen::show_json(&result);
     } else {

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use slcam::camera::{Camera, Replay};
 use slcam::compute::ComputeOptions;
 use slcam::io::{self, CloudFormat};
-use slcam::{Cloud, Error, Output, Settings};
+use slcam::{Cloud, Error, Output};
 
-use super::{opencl, screen::show};
+use super::{opencl, screen::show, settings};
 
 /// Decodes a recording to a point cloud
 #[derive(clap::Args)]
@@ -18,7 +18,9 @@ pub struct Arguments {
     /// Write each pixel's projector column and row, as NumPy's float32 [height, width, 2]
     #[arg(long, value_name = "FILE.npy")]
     codes: Option<PathBuf>,
-    /// Apply no filter: keep every pixel whose code is valid
+    #[command(flatten)]
+    settings: settings::FileArgument,
+    /// Apply no filter, whatever the settings say: keep every pixel whose code is valid
     #[arg(long)]
     raw: bool,
 }
@@ -27,7 +29,9 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     for path in &arguments.output {
         CloudFormat::of(path)?;
     }
+    let chosen = arguments.settings.read()?;
     let camera = Replay::open(&arguments.recording)?;
+    let settings = chosen.for_rig(camera.description())?;
     // With no file to write, the summary counts whatever the rig can give.
     let outputs: &[Output] = match (arguments.output.is_empty(), arguments.codes.is_some()) {
         (false, true) => &[Output::Points, Output::Codes],
@@ -38,9 +42,7 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     slcam::check_outputs(camera.description(), outputs)?;
 
     let mut scanner = opencl::open(camera, options)?;
-    if arguments.raw {
-        scanner.settings = Settings::raw();
-    }
+    scanner.settings = if arguments.raw { settings.without_filters() } else { settings };
     let cloud = scanner.capture(outputs)?;
     report_and_write(&cloud, &arguments.output)?;
     if let Some(path) = &arguments.codes {

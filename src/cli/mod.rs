@@ -10,6 +10,7 @@ mod opencl;
 mod patterns;
 mod record;
 mod screen;
+mod settings;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,7 @@ enum Command {
     List(list::Arguments),
     Record(record::Arguments),
     Patterns(patterns::Arguments),
+    Settings(settings::Arguments),
     Bench(bench::Arguments),
     Node(node::Arguments),
 }
@@ -62,6 +64,10 @@ pub fn run() -> ExitCode {
         Command::Patterns(arguments) => patterns::run(&arguments),
         Command::List(arguments) => {
             list::run(&arguments);
+            Ok(())
+        }
+        Command::Settings(arguments) => {
+            settings::run(&arguments);
             Ok(())
         }
         Command::Doctor(arguments) => return doctor::run(&arguments, &options),

@@ -8,7 +8,7 @@ use slcam::camera::CameraError;
 use slcam::camera::live::{self, LiveOptions};
 use slcam::io::Recording;
 
-use super::screen::show;
+use super::{screen::show, settings};
 
 /// Saves one capture of a real rig as a recording; it needs neither a calibration nor OpenCL
 #[derive(clap::Args)]
@@ -24,6 +24,8 @@ pub struct Arguments {
     /// How long to wait for an absent camera
     #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
     wait_for_camera_s: Duration,
+    #[command(flatten)]
+    settings: settings::FileArgument,
 }
 
 fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
@@ -32,6 +34,7 @@ fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sy
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
     Recording::check_destination(&arguments.folder)?;
+    let chosen = arguments.settings.read()?;
     let mut options = LiveOptions::default();
     (options.serial_number, options.rig_file, options.wait) =
         (arguments.serial_number, arguments.rig, arguments.wait_for_camera_s);
@@ -40,8 +43,11 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         signal_hook::flag::register(signal, Arc::clone(&options.cancel))
             .expect("these signals can be handled");
     }
-    let recording = match live::open(&options).and_then(|mut camera| Ok(Recording::acquire(camera.as_mut())?))
-    {
+    let recorded = live::open(&options).and_then(|mut camera| {
+        camera.set_acquisitions(&chosen.for_rig(camera.description())?.acquisitions)?;
+        Ok(Recording::acquire(camera.as_mut())?)
+    });
+    let recording = match recorded {
         Err(Error::Camera(CameraError::Cancelled)) => {
             show("stopped; nothing was saved");
             return Ok(());

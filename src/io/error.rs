@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::pattern::{PatternError, Size};
+use crate::settings::SettingsError;
 
 /// A file that cannot be read, used or written.
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +51,15 @@ pub enum Problem {
 
     #[error(transparent)]
     Patterns(#[from] PatternError),
+
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+
+    #[error("has no version; start a settings file with `format: 1`")]
+    NoSettingsVersion,
+
+    #[error("has no key `{0}`; 3D settings stand under `Settings`, and 2D ones under `Settings2D`")]
+    OtherSettings(&'static str),
 
     #[error("acquisition {acquisition} has {found} frames, but the patterns need {needed}{detail}")]
     FrameCount { acquisition: usize, found: usize, needed: usize, detail: String },

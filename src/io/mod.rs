@@ -10,6 +10,7 @@ mod preview;
 mod recording;
 mod recording_writer;
 mod rig_file;
+mod settings_file;
 mod whole_file;
 mod yaml;
 
@@ -19,3 +20,4 @@ pub use error::{FileError, Problem};
 pub use pattern_images::{write_dlpc350_images, write_pattern_images};
 pub use recording::Recording;
 pub use rig_file::{CameraConfig, RigFile, Trigger};
+pub use settings_file::{default_settings, read_settings};

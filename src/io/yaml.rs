@@ -17,6 +17,27 @@ struct Versioned {
 
 /// Looks at `format` first, so that a newer file is called newer, whatever keys it has gained.
 pub(super) fn read<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<T, FileError> {
+    let bytes = bytes_of(path)?;
+    parse(&bytes)
+        .and_then(|Versioned { format }| check_format(format, supported))
+        .and_then(|()| parse(&bytes))
+        .map_err(|problem| problem.at(path))
+}
+
+/// For files that other programs write too.
+pub(super) fn read_unversioned<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
+    parse(&bytes_of(path)?).map_err(|problem| problem.at(path))
+}
+
+pub(super) fn check_format(found: u32, supported: u32) -> Result<(), Problem> {
+    match found {
+        0 => Err(Problem::value("format", 0, "formats start at 1")),
+        _ if found > supported => Err(Problem::NewerFormat { found, supported }),
+        _ => Ok(()),
+    }
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
@@ -24,13 +45,7 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<T
     if bytes.len() as u64 > MAX_BYTES {
         return Err(Problem::TooLong(MAX_BYTES).at(path));
     }
-    parse(&bytes)
-        .and_then(|Versioned { format }| match format {
-            0 => Err(Problem::value("format", 0, "formats start at 1")),
-            found if found > supported => Err(Problem::NewerFormat { found, supported }),
-            _ => parse(&bytes),
-        })
-        .map_err(|problem| problem.at(path))
+    Ok(bytes)
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
