@@ -26,6 +26,8 @@ pub mod compute;
 pub mod doctor;
 mod error;
 pub mod frames;
+#[cfg(test)]
+mod fuzz;
 pub mod geometry;
 pub mod io;
 pub mod pattern;

@@ -1,5 +1,6 @@
 """Starts real masters and nodes on loopback, and speaks TCPROS where a test needs a rude peer."""
 
+import collections
 import os
 import pathlib
 import signal
@@ -59,6 +60,16 @@ class Process:
             except subprocess.TimeoutExpired:
                 os.killpg(self.popen.pid, signal.SIGKILL)
                 self.popen.wait()
+
+
+Usage = collections.namedtuple("Usage", "resident_mb data_mb threads descriptors")
+
+
+def usage(process):
+    folder = pathlib.Path(f"/proc/{process.popen.pid}")
+    status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
+    resident_mb, data_mb = (int(status[key].split()[0]) * 1024 / 1e6 for key in ("VmRSS", "VmData"))
+    return Usage(resident_mb, data_mb, int(status["Threads"]), len(os.listdir(folder / "fd")))
 
 
 class Graph:

@@ -1,23 +1,18 @@
 """No peer can harm another, or the node."""
 
 import concurrent.futures
-import pathlib
 import socket
 import struct
 import urllib.parse
 
 import rospy
-from harness import handshake, read_block, wait_for
+from harness import handshake, read_block, usage, wait_for
 from sensor_msgs.msg import CameraInfo, PointCloud2
 from std_srvs.srv import Empty
 
 
 def header_of(message):
     return message.header
-
-
-def resident_mb(process):
-    return int(pathlib.Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1]) * 4096 / 1e6
 
 
 def test_a_frozen_subscriber_costs_the_others_nothing_and_later_gets_the_newest(client, replay):
@@ -34,7 +29,7 @@ def test_a_frozen_subscriber_costs_the_others_nothing_and_later_gets_the_newest(
 def test_memory_stays_bounded_however_many_subscribers_freeze(client, replay):
     client.start(replay)
     healthy = client.subscribe("points/xyz", PointCloud2, header_of)
-    frozen, before_mb = [], resident_mb(client.node)
+    frozen, before_mb = [], usage(client.node).resident_mb
     for number in range(30):
         frozen.append(
             handshake(client.address, topic=f"{client.ns}/points/xyzrgba", callerid=f"/frozen{number}")
@@ -42,7 +37,7 @@ def test_memory_stays_bounded_however_many_subscribers_freeze(client, replay):
         client.capture()
         assert healthy().seq == number
     cloud_mb = 1201 * 900 * 16 / 1e6
-    assert resident_mb(client.node) - before_mb < 9 * cloud_mb
+    assert usage(client.node).resident_mb - before_mb < 9 * cloud_mb
     assert "disconnected /frozen0 " in client.node.output()
     assert "/frozen29" in client.subscribers("points/xyzrgba")
 
@@ -69,7 +64,7 @@ def test_idle_and_garbled_connections_shut_nobody_out(client, replay):
     client.capture()
     assert info().width == 1201
     assert idle[-2].recv(12) == b"HTTP/1.1 400"
-    assert idle[199].recv(1) == b""
+    assert b"error=" in idle[199].recv(100)
 
 
 def test_a_probe_captures_nothing_and_a_persistent_client_is_served_again(client, replay):

@@ -3,9 +3,13 @@
 //! Every connection has threads of its own, so that no peer can delay another. rosrust's serving
 //! side cannot offer that, nor send a message without owning it: see `docs/architecture.md`.
 
+mod header;
+mod http;
 mod packet;
 mod service;
 mod tcpros;
+#[cfg(test)]
+mod tests;
 mod topic;
 mod xmlrpc;
 
@@ -64,7 +68,7 @@ impl Server {
             offers: Mutex::default(),
             on_shutdown: Box::new(on_shutdown),
         });
-        xmlrpc::serve(xmlrpc, Arc::clone(&server))?;
+        http::serve(xmlrpc, Arc::clone(&server))?;
         tcpros::serve(tcpros, Arc::clone(&server))?;
         Ok(server)
     }
@@ -89,7 +93,7 @@ impl Server {
     }
 
     /// `handler` runs on the calling connection's thread. Its error text goes to the client.
-    pub fn offer_service<S: ServicePair>(
+    pub fn offer_service<S: ServicePair<Request: Message>>(
         &self,
         name: &str,
         handler: impl Fn(S::Request) -> Result<S::Response, String> + Send + Sync + 'static,

@@ -67,8 +67,10 @@ pub(super) fn read_block(mut socket: impl Read) -> io::Result<Vec<u8>> {
         let reason = format!("a length of {length} bytes is beyond the limit of {MAX_INCOMING_BYTES}");
         return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
     }
-    let mut block = vec![0; length as usize];
-    socket.read_exact(&mut block).map(|()| block)
+    // It grows with what arrives, not with what is claimed.
+    let mut block = Vec::new();
+    let received = socket.take(length.into()).read_to_end(&mut block)?;
+    if received == length as usize { Ok(block) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
 #[cfg(test)]

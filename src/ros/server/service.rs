@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::net::TcpStream;
 
-use rosrust::{RosMsg, ServicePair};
+use rosrust::{DynamicMsg, Message, ServicePair};
 
 use super::Kind;
 use super::packet::{encoded, read_block};
@@ -17,26 +17,41 @@ pub(in crate::ros) struct Service {
 }
 
 impl Service {
-    pub(super) fn new<S: ServicePair>(
+    pub(super) fn new<S: ServicePair<Request: Message>>(
         name: String,
         handler: impl Fn(S::Request) -> Result<S::Response, String> + Send + Sync + 'static,
     ) -> Self {
+        let decode = decoder::<S::Request>();
         let handler = move |request: &[u8]| {
-            let request =
-                S::Request::decode(request).map_err(|error| format!("the request is malformed: {error}"))?;
+            let request = decode(request).map_err(|error| format!("the request is malformed: {error}"))?;
             handler(request).map(|response| encoded(&response))
         };
         Self { name, kind: Kind::of::<S>(), handler: Box::new(handler) }
     }
 
-    pub(super) fn serve(&self, mut socket: &TcpStream) -> io::Result<()> {
+    pub(super) fn serve(&self, socket: &TcpStream) -> io::Result<()> {
         loop {
-            let (succeeded, body) = match (self.handler)(&read_block(socket)?) {
-                Ok(response) => (true, response),
-                // A string carries its own length.
-                Err(reason) => (false, encoded(&reason).split_off(4)),
-            };
-            socket.write_all(&[&[u8::from(succeeded)], &body[..]].concat())?;
+            match read_block(socket) {
+                Ok(request) => reply(socket, (self.handler)(&request))?,
+                Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                    return reply(socket, Err(error.to_string()));
+                }
+                Err(error) => return Err(error),
+            }
         }
     }
+}
+
+fn reply(mut socket: &TcpStream, outcome: Result<Vec<u8>, String>) -> io::Result<()> {
+    let succeeded = u8::from(outcome.is_ok());
+    // A string carries its own length.
+    let body = outcome.unwrap_or_else(|reason| encoded(&reason).split_off(4));
+    socket.write_all(&[&[succeeded], &body[..]].concat())
+}
+
+/// The generated decoder allocates whatever an array's length claims, up to 32 GiB. rosrust's other
+/// one, which follows the definition, allocates only for what is there, and so goes first.
+pub(super) fn decoder<M: Message>() -> impl Fn(&[u8]) -> io::Result<M> + Send + Sync {
+    let cautious = DynamicMsg::new(&M::msg_type(), &M::msg_definition()).expect("the build has parsed it");
+    move |bytes| cautious.decode(bytes).and_then(|_| M::decode(bytes))
 }

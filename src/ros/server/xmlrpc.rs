@@ -1,38 +1,21 @@
 //! The node's XML-RPC interface, which ROS calls the slave API.
 
-use std::io;
-use std::sync::Arc;
-
-use axum::extract::State;
-use axum::http::{StatusCode, header::CONTENT_TYPE};
-use axum::response::IntoResponse;
 use dxr::{MethodCall, MethodResponse, Value};
 
 use super::Server;
+use super::header::printable;
 
 const SUCCESS: i32 = 1;
 const CALLER_ERROR: i32 = -1;
 
-pub(super) fn serve(listener: std::net::TcpListener, server: Arc<Server>) -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    listener.set_nonblocking(true)?;
-    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    // Clients post to `/` or to `/RPC2`.
-    let router = axum::Router::new().fallback(respond).with_state(server);
-    let run = move || runtime.block_on(axum::serve(listener, router).into_future());
-    std::thread::Builder::new().name("xmlrpc".into()).spawn(run).map(drop)
-}
-
-async fn respond(State(server): State<Arc<Server>>, body: String) -> Result<impl IntoResponse, StatusCode> {
-    let call = MethodCall::from_xml(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
-    let (code, status, value) = match answer(&server, &call) {
+/// Nothing, if `request` is no XML-RPC call.
+pub(super) fn respond(server: &Server, request: &str) -> Option<String> {
+    let (code, status, value) = match answer(server, &MethodCall::from_xml(request).ok()?) {
         Ok(value) => (SUCCESS, String::new(), value),
         Err(reason) => (CALLER_ERROR, reason, Value::Integer(0)),
     };
-    let response =
-        MethodResponse { value: Value::Array(vec![Value::Integer(code), Value::String(status), value]) };
-    let xml = response.to_xml().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
-    Ok(([(CONTENT_TYPE, "text/xml")], xml))
+    let value = Value::Array(vec![Value::Integer(code), Value::String(status), value]);
+    MethodResponse { value }.to_xml().ok()
 }
 
 fn answer(server: &Server, call: &MethodCall) -> Result<Value, String> {
@@ -76,7 +59,7 @@ fn answer(server: &Server, call: &MethodCall) -> Result<Value, String> {
         "getPid" => Value::Integer(std::process::id() as i32),
         "paramUpdate" | "publisherUpdate" => Value::Integer(0),
         "shutdown" => {
-            (server.on_shutdown)(format!("{} asked ({})", argument(0), argument(1)));
+            (server.on_shutdown)(format!("{} asked ({})", printable(argument(0)), printable(argument(1))));
             Value::Integer(0)
         }
         other => return Err(format!("there is no method {other:?}")),

@@ -5,6 +5,7 @@ mod dlpc350;
 mod dlpc900;
 mod expand;
 mod fake;
+mod garbled;
 mod golden;
 mod link;
 
