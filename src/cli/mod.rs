@@ -1,6 +1,7 @@
 //! The command line: a file for each command.
 
 mod bench;
+mod completions;
 mod decode;
 mod demo;
 mod doctor;
@@ -22,7 +23,8 @@ use slcam::compute::ComputeOptions;
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Exit codes: 0 done, 2 bad usage or input, 3 OpenCL unusable, 4 camera or projector, 5 ROS."
+    after_help = "Start with `slcam demo`, which needs no camera. If anything fails, run `slcam doctor`.\n\
+                  Exit codes: 0 done, 2 bad usage or input, 3 OpenCL unusable, 4 camera or projector, 5 ROS."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -42,6 +44,7 @@ enum Command {
     Settings(settings::Arguments),
     Bench(bench::Arguments),
     Node(node::Arguments),
+    Completions(completions::Arguments),
 }
 
 pub fn run() -> ExitCode {
@@ -70,6 +73,10 @@ pub fn run() -> ExitCode {
             settings::run(&arguments);
             Ok(())
         }
+        Command::Completions(arguments) => {
+            completions::run(&arguments);
+            Ok(())
+        }
         Command::Doctor(arguments) => return doctor::run(&arguments, &options),
         Command::Node(_) => node::run(&options),
     };
@@ -79,4 +86,23 @@ pub fn run() -> ExitCode {
 fn fail(error: &Error, options: &ComputeOptions) -> ExitCode {
     screen::show_error(slcam::doctor::explain(error, options));
     ExitCode::from(error.exit_code())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    fn check_help(command: &clap::Command) {
+        assert!(command.get_about().is_some(), "`{command}` does not say what it does");
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "`{command}` does not explain `{}`", argument.get_id());
+        }
+        command.get_subcommands().for_each(check_help);
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        super::Arguments::command().debug_assert();
+        check_help(&super::Arguments::command());
+    }
 }

@@ -2,6 +2,11 @@ use slcam::compute::ComputeOptions;
 
 /// Runs the ROS node
 #[derive(clap::Args)]
+#[command(
+    after_help = "Frames come from the only camera, unless `_serial_number:=S`, `_file_camera_path:=FOLDER` \
+                        or `_simulator:=true` says otherwise.\n\
+                        `roslaunch slcam camera.launch`, `replay.launch` and `simulator.launch` do this for you."
+)]
 pub struct Arguments {
     /// Remappings and private parameters, such as `__ns:=/left` or `_file_camera_path:=FOLDER`
     // rosrust reads these from the process's arguments itself.

@@ -1,0 +1,17 @@
+use clap::CommandFactory;
+
+use super::screen::show;
+
+/// Prints a shell's completions, as in `source <(slcam completions bash)`
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+pub fn run(arguments: &Arguments) {
+    // Not straight to the screen: the generator panics when the reader has gone.
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "slcam", &mut script);
+    show(String::from_utf8_lossy(&script).trim_end());
+}
