@@ -40,6 +40,12 @@ pub enum Problem {
     #[error("{0}")]
     Yaml(String),
 
+    #[error("is not text in UTF-8 or UTF-16; save it as UTF-8")]
+    NotText,
+
+    #[error("is empty")]
+    Empty,
+
     #[error("is larger than the limit of {0} bytes")]
     TooLong(u64),
 
@@ -75,6 +81,9 @@ pub enum Problem {
 
     #[error("its frames take {bytes} bytes; the limit is {limit}")]
     TooManyBytes { bytes: usize, limit: usize },
+
+    #[error("needs {0} bytes of memory, which this process cannot have")]
+    NoMemory(usize),
 
     #[error(
         "no value in its 16-bit frames is above {highest}, so they probably hold {likely_bits}-bit \

@@ -2,24 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rayon::prelude::*;
 
+use super::picture::{Picture, Shape};
 use super::{FileError, Problem};
 use crate::frames::{FrameLayout, Frames, Plane};
-use crate::pattern::{PatternSet, Size};
+use crate::pattern::PatternSet;
 
 const MAX_BYTES: usize = 4 << 30;
 /// 16-bit files with nothing above this are taken for a camera's 10 or 12 bits.
 const HIGHEST_12_BIT: u16 = 4095;
-
-/// One decoded file: a sample a pixel, or three.
-struct Picture {
-    image: DynamicImage,
-    file_bits: u32,
-    /// PGM states its own range, and arrives stretched to the full one.
-    is_stretched: bool,
-}
 
 /// Reads `paths`, which are every acquisition's frames in turn, and the colour image if it has a file of its own.
 pub(super) fn read(
@@ -30,31 +22,36 @@ pub(super) fn read(
     yaml_path: &Path,
 ) -> Result<(FrameLayout, Vec<u8>), FileError> {
     let first_path = &paths[patterns.colour_frames().start];
-    let first = Picture::read(first_path)?;
-    let layout = FrameLayout {
-        size: first.size(),
-        bit_depth: bit_depth
-            .filter(|_| !first.is_stretched)
-            .map_or(first.file_bits, |bits| bits.min(first.file_bits)),
+    let layout_of = |shape: Shape| FrameLayout {
+        size: shape.size,
+        bit_depth: shape.bits,
         frames: patterns.frame_count(),
         acquisitions: paths.len() / patterns.frame_count(),
-        colour: colour_path.is_some() || first.is_coloured(),
+        colour: false,
     };
-    if layout.bytes() > MAX_BYTES {
-        return Err(Problem::TooManyBytes { bytes: layout.bytes(), limit: MAX_BYTES }.at(yaml_path));
-    }
+    let check_size = |bytes: usize| match bytes {
+        ..=MAX_BYTES => Ok(()),
+        _ => Err(Problem::TooManyBytes { bytes, limit: MAX_BYTES }.at(yaml_path)),
+    };
+    let first = Picture::read(first_path, |shape| check_size(layout_of(shape).bytes()))?;
+    let layout = FrameLayout {
+        bit_depth: bit_depth.filter(|_| !first.is_stretched).unwrap_or(u32::MAX).min(first.shape.bits),
+        colour: colour_path.is_some() || first.is_coloured(),
+        ..layout_of(first.shape)
+    };
+    check_size(layout.bytes())?;
 
-    let mut bytes = vec![0; layout.bytes()];
+    let mut bytes = bytemuck::try_zeroed_vec(layout.bytes())
+        .map_err(|()| Problem::NoMemory(layout.bytes()).at(yaml_path))?;
     let mut frames = Frames::new(layout, &mut bytes);
     let mut planes: Vec<_> = frames.planes().collect();
     let (pattern_planes, colour_planes) = planes.split_at_mut(paths.len());
     let read_alike = |path: &PathBuf| {
-        let picture = Picture::read(path)?;
-        if picture.shape() != first.shape() {
-            let (found, expected) = (picture.shape(), first.shape());
-            return Err(Problem::UnlikeFrames { found, expected, first: first_path.clone() }.at(path));
-        }
-        Ok(picture)
+        Picture::read(path, |shape| {
+            let (found, expected) = (shape.to_string(), first.shape.to_string());
+            let unlike = Problem::UnlikeFrames { found, expected, first: first_path.clone() };
+            if shape == first.shape { Ok(()) } else { Err(unlike.at(path)) }
+        })
     };
     let read_frame = |(index, (plane, path)): (usize, (&mut Plane, &PathBuf))| {
         let picture = read_alike(path)?;
@@ -105,84 +102,4 @@ fn store_mean_colour(
         );
     }
     Ok(())
-}
-
-impl Picture {
-    fn read(path: &Path) -> Result<Self, FileError> {
-        let bytes = std::fs::read(path).map_err(|error| Problem::Read(error).at(path))?;
-        Self::decode(&bytes).map_err(|problem| problem.at(path))
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, Problem> {
-        let unreadable = |error: image::ImageError| Problem::Image(error.to_string());
-        let format = image::guess_format(bytes).map_err(unreadable)?;
-        if format == ImageFormat::Jpeg && is_cut_jpeg(bytes) {
-            return Err(Problem::Image("the JPEG data stops before its end marker".into()));
-        }
-        let decoder = ImageReader::with_format(std::io::Cursor::new(bytes), format)
-            .into_decoder()
-            .map_err(unreadable)?;
-        let (width, height) = decoder.dimensions();
-        if !Size::new(width, height).is_supported() {
-            return Err(Problem::ImageSize(Size::new(width, height)));
-        }
-        let colour_type = decoder.color_type();
-        let file_bits = u32::from(colour_type.bits_per_pixel()) / u32::from(colour_type.channel_count());
-        if file_bits > 16 {
-            return Err(Problem::Image("its samples are floating point; save it with 8 or 16 bits".into()));
-        }
-        let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
-        Ok(Self { image, file_bits, is_stretched: format == ImageFormat::Pnm && !has_full_range(bytes) })
-    }
-
-    fn size(&self) -> Size {
-        Size::new(self.image.width(), self.image.height())
-    }
-
-    fn shape(&self) -> String {
-        format!("{} with {} bits", self.size(), self.file_bits)
-    }
-
-    fn rgb(&self) -> Vec<[u16; 3]> {
-        match self.file_bits {
-            8 => self.image.to_rgb8().pixels().map(|pixel| pixel.0.map(u16::from)).collect(),
-            _ => self.image.to_rgb16().pixels().map(|pixel| pixel.0).collect(),
-        }
-    }
-
-    /// Palette files and screenshots are colour in type only.
-    fn is_coloured(&self) -> bool {
-        self.image.color().has_color() && self.rgb().iter().any(|[r, g, b]| r != g || g != b)
-    }
-
-    /// Stores the brightness and returns the highest sample. With a `clip_level`, a pixel that
-    /// clips in one channel is stored as clipped: the mix would hide it.
-    fn store_grey(&self, plane: &mut Plane, clip_level: Option<u16>) -> u16 {
-        fn store<T: Copy + Ord + Default + Into<u16>>(samples: &[T], plane: &mut Plane) -> u16 {
-            plane.fill(samples.iter().map(|&sample| sample.into()));
-            samples.iter().copied().max().unwrap_or_default().into()
-        }
-        let brightness = |[r, g, b]: [u16; 3]| match r.max(g).max(b) {
-            highest if clip_level.is_some_and(|level| highest >= level) => highest,
-            _ => ((77 * u32::from(r) + 150 * u32::from(g) + 29 * u32::from(b) + 128) >> 8) as u16,
-        };
-        match &self.image {
-            DynamicImage::ImageLuma8(grey) => store(grey, plane),
-            DynamicImage::ImageLuma16(grey) => store(grey, plane),
-            _ => store(&self.rgb().into_iter().map(brightness).collect::<Vec<_>>(), plane),
-        }
-    }
-}
-
-/// Whether a PNM file's stated maximum is that of its sample type.
-fn has_full_range(bytes: &[u8]) -> bool {
-    image::codecs::pnm::PnmDecoder::new(bytes)
-        .is_ok_and(|pnm| matches!(pnm.header().maximal_sample(), 255 | 65535))
-}
-
-/// JPEG decoders fill a cut file with grey, which would decode to a plausible, wrong cloud.
-fn is_cut_jpeg(bytes: &[u8]) -> bool {
-    let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
-    let (start_of_scan, end_of_image) = (last(0xda), last(0xd9));
-    end_of_image <= start_of_scan
 }

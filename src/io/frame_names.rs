@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
 
-use super::Problem;
+use super::{Problem, names};
+
+/// Keeps a glob such as `/**/*.png` from walking the whole disk.
+const MAX_SEARCHED: usize = 100_000;
 
 /// A glob, or a list of names.
 #[derive(serde::Serialize)]
@@ -20,7 +23,10 @@ impl FrameNames {
     pub fn paths(&self, folder: &Path, acquisition: usize, needed: usize) -> Result<Vec<PathBuf>, Problem> {
         let paths = match self {
             Self::Glob(pattern) => matching(folder, pattern)?,
-            Self::List(names) => names.iter().map(|name| folder.join(name)).collect(),
+            Self::List(list) if list.len() == needed => {
+                list.iter().map(|name| names::find(folder, name)).collect()
+            }
+            Self::List(list) => list.clone(),
         };
         if paths.len() == needed {
             return Ok(paths);
@@ -35,13 +41,39 @@ impl FrameNames {
 
 /// Images in natural order. Case is ignored, and so are hidden files, such as macOS leaves.
 fn matching(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Problem> {
-    let in_folder = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
-    let options = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
-    let mut paths: Vec<_> = glob::glob_with(&in_folder.to_string_lossy(), options)
-        .map_err(|error| Problem::value("frames", pattern, format!("that is no glob: {}", error.msg)))?
-        .flatten()
-        .filter(|path| !name(path).starts_with('.') && image::ImageFormat::from_path(path).is_ok())
-        .collect();
+    let refuse = |rule: String| Problem::value("frames", pattern, rule);
+    // The folder stays out of the glob: its name may have brackets, or not be text at all.
+    let fixed_end = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
+    let (fixed, varying) = pattern.split_at(pattern[..fixed_end].rfind('/').map_or(0, |slash| slash + 1));
+    let root = names::find(folder, Path::new(fixed)).join(".");
+    let glob =
+        glob::Pattern::new(varying).map_err(|error| refuse(format!("that is no glob: {}", error.msg)))?;
+    let options = glob::MatchOptions {
+        case_sensitive: false,
+        require_literal_separator: true,
+        require_literal_leading_dot: false,
+    };
+    let depth = if varying.contains("**") { usize::MAX } else { varying.split('/').count() };
+
+    let walk = walkdir::WalkDir::new(&root).follow_links(true).min_depth(1).max_depth(depth).into_iter();
+    let mut paths = Vec::new();
+    for (seen, entry) in walk.filter_entry(|it| !name(it.path()).starts_with('.')).enumerate() {
+        if seen == MAX_SEARCHED {
+            return Err(refuse(format!("that searches more than {MAX_SEARCHED} files; name their folder")));
+        }
+        let entry = match entry {
+            Err(error) if error.depth() == 0 => return Err(refuse(error.to_string())),
+            Err(_) => continue,
+            Ok(entry) => entry,
+        };
+        let relative = entry.path().strip_prefix(&root).unwrap_or(entry.path());
+        if glob.matches_with(&relative.to_string_lossy(), options)
+            && image::ImageFormat::from_path(relative).is_ok()
+            && !entry.file_type().is_dir()
+        {
+            paths.push(entry.path().components().collect::<PathBuf>());
+        }
+    }
     let sort_key = |path: &Path| path.to_string_lossy().to_lowercase();
     paths.sort_by(|a, b| alphanumeric_sort::compare_str(sort_key(a), sort_key(b)));
     Ok(paths)

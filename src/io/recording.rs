@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::frame_names::FrameNames;
-use super::{FileError, Problem, calibration, frame_files, read_calibration, yaml};
+use super::{FileError, Problem, calibration, frame_files, names, read_calibration, yaml};
 use crate::camera::{Camera, CameraError, Description, Exposure};
 use crate::frames::{FrameLayout, Frames};
 use crate::pattern::{Group, PatternSet, Size};
@@ -58,7 +58,7 @@ impl Recording {
 
     /// Reads a recording from its folder, or from its YAML file.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let yaml_path = if path.is_file() { path.to_owned() } else { path.join(FILE_NAME) };
+        let yaml_path = if path.is_file() { path.to_owned() } else { names::find_yaml(path, FILE_NAME) };
         if matches!(yaml_path.try_exists(), Ok(false)) {
             return Err(Problem::NoRecording.at(&yaml_path));
         }
@@ -75,9 +75,9 @@ impl Recording {
                 acquisition.frames.paths(folder, index + 1, patterns.frame_count()).map_err(in_yaml)?,
             );
         }
-        let calibration_path = file.calibration.map(|name| folder.join(name));
+        let calibration_path = file.calibration.map(|name| names::find(folder, &name));
         let calibration = calibration_path.as_deref().map(read_calibration).transpose()?;
-        let colour_path = file.colour.map(|name| folder.join(name));
+        let colour_path = file.colour.map(|name| names::find(folder, &name));
         let (layout, frames) =
             frame_files::read(&frame_paths, colour_path.as_ref(), &patterns, file.bit_depth, &yaml_path)?;
 

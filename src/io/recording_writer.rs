@@ -42,6 +42,8 @@ impl Recording {
             .tempdir_in(parent)
             .map_err(failed)?;
         self.write_files(draft.path()).map_err(|error| FileError { path: folder.into(), ..error })?;
+        // The names must be on the disk before the folder is, or a power cut could leave it hollow.
+        std::fs::File::open(draft.path()).and_then(|it| it.sync_all()).map_err(failed)?;
         std::fs::rename(draft.path(), target).map_err(failed)
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{FileError, Problem, calibration, read_calibration, yaml};
+use super::{FileError, Problem, calibration, names, read_calibration, yaml};
 use crate::camera::Exposure;
 use crate::geometry::Calibration;
 use crate::pattern::{Group, PatternSet, Size};
@@ -100,7 +100,7 @@ impl RigFile {
         let folders =
             [variable("SLCAM_RIGS"), config.map(|it| it.join("slcam/rigs")), Some("/etc/slcam/rigs".into())];
         let folders: Vec<_> = folders.into_iter().flatten().collect();
-        match folders.iter().map(|folder| folder.join(&name)).find(|path| path.exists()) {
+        match folders.iter().map(|folder| names::find_yaml(folder, &name)).find(|path| path.exists()) {
             Some(path) => Self::read(&path),
             None => {
                 Err(Problem::NoRigFile(folders.iter().map(|it| it.display().to_string()).collect()).at(&name))
@@ -111,7 +111,8 @@ impl RigFile {
     /// Reads a rig file, and the calibration that it names.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let mut entries: Entries = yaml::read(path, FORMAT)?;
-        let calibration_path = entries.calibration.take().map(|name| path.with_file_name("").join(name));
+        let calibration_path =
+            entries.calibration.take().map(|name| names::find(&path.with_file_name(""), &name));
         let mut file = entries.checked(path).map_err(|problem| problem.at(path))?;
         file.calibration =
             calibration_path.map(|path| read_calibration(&path).map(|it| (path, it))).transpose()?;

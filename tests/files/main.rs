@@ -1,8 +1,12 @@
 //! The files that the program reads and writes.
 
+mod command_line;
 #[path = "../common/mod.rs"]
 mod common;
+mod limits;
 mod mistakes;
 mod outputs;
 mod rigs;
+mod saves;
+mod stored;
 mod variants;

@@ -98,8 +98,13 @@ fn twelve_bits_in_sixteen_need_their_depth_stated() {
 }
 
 #[test]
-fn an_oversized_description_is_refused() {
-    refused(|saved| saved.edit("recording.yaml", "\n", &"\n".repeat(2 << 20)), &["larger than the limit"]);
+fn causes_that_an_editor_does_not_show_are_named() {
+    let holding = |bytes: &'static [u8]| {
+        move |saved: &Saved| std::fs::write(saved.path("recording.yaml"), bytes).unwrap()
+    };
+    refused(holding(b"format: 1 # caf\xe9"), &["save it as UTF-8"]);
+    refused(holding(b"\r\n"), &["recording.yaml: is empty"]);
+    refused(holding("format:\u{a0}1".as_bytes()), &["format:\\u{a0}1"]);
 }
 
 #[test]

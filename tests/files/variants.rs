@@ -1,5 +1,8 @@
 //! The same recording, as people save and type it, gives the same cloud.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use image::DynamicImage;
 use slcam::io::Recording;
 
@@ -64,9 +67,42 @@ fn text_from_windows_and_litter_beside_the_frames() {
 }
 
 #[test]
+fn a_palette_whose_indices_are_not_the_levels() {
+    same_cloud(|saved| {
+        for path in (0..saved.frames).map(|number| saved.frame(number)) {
+            let grey = image::open(&path).unwrap().into_luma8();
+            let mut file =
+                png::Encoder::new(std::fs::File::create(path).unwrap(), grey.width(), grey.height());
+            file.set_color(png::ColorType::Indexed);
+            file.set_palette((0..=255).rev().flat_map(|level| [level; 3]).collect::<Vec<u8>>());
+            let indices: Vec<_> = grey.iter().map(|level| 255 - level).collect();
+            file.write_header().unwrap().write_image_data(&indices).unwrap();
+        }
+    });
+}
+
+#[test]
+fn names_in_another_case_and_folders_in_another_encoding() {
+    let saved = Saved::small();
+    let clean = Recording::read(&saved.folder).unwrap().frames;
+    saved.edit("recording.yaml", "frame_*", "./shots/frame_*");
+    let text = format!("\u{feff}{}", std::fs::read_to_string(saved.path("recording.yaml")).unwrap());
+
+    let folder = saved.folder.with_file_name(OsStr::from_bytes(b"caf\xe9 [*]"));
+    std::fs::create_dir_all(folder.join("Shots/frame_99.png")).unwrap();
+    for number in 0..saved.frames {
+        std::fs::copy(saved.frame(number), folder.join(format!("Shots/Frame_{number}.PNG"))).unwrap();
+    }
+    std::fs::copy(saved.path("calibration.yaml"), folder.join("calibration.YAML")).unwrap();
+    let utf_16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(folder.join("Recording.YML"), utf_16).unwrap();
+    assert!(Recording::read(&folder).unwrap().frames == clean);
+}
+
+#[test]
 fn frames_as_a_list() {
     same_cloud(|saved| {
-        let names: Vec<_> = (0..saved.frames).map(|number| format!("frame_{number}.png")).collect();
+        let names: Vec<_> = (0..saved.frames).map(|number| format!("frame_{number}.PNG")).collect();
         saved.edit("recording.yaml", "\"frame_*.png\"", &format!("[{}]", names.join(", ")));
     });
 }

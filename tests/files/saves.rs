@@ -1,0 +1,114 @@
+//! A save that is cut short leaves the old file or the new one, never half.
+//!
+//! A limit on file size stands for a full disk: the write that crosses it fails, or, if SIGXFSZ is
+//! not ignored, kills the process in the middle of its file.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use slcam::camera::Replay;
+use slcam::compute::ComputeOptions;
+use slcam::io::{self, FileError, Recording};
+use slcam::{Cloud, Output, Scanner};
+
+use crate::stored::stored;
+
+const TEST_NAME: &str = "saves::a_save_that_is_cut_short_leaves_the_old_file_or_the_new";
+const ORDERS: &str = "SLCAM_TEST_SAVE";
+const NAMES: [&str; 6] =
+    ["cloud.pcd", "cloud.ply", "cloud.png", "codes.npy", "calibration.yaml", "recording"];
+/// Less than the shortest of them.
+const ROOM_BYTES: u64 = 300;
+
+struct Capture(Recording, Cloud);
+
+impl Capture {
+    fn new() -> Self {
+        let read = || Recording::read(&stored("mono_12_bit")).unwrap();
+        let mut scanner = Scanner::open(Replay::from(read()), &ComputeOptions::default()).unwrap();
+        Self(read(), scanner.capture(&[Output::Points, Output::Codes]).unwrap())
+    }
+
+    fn save(&self, path: &Path) -> Result<(), FileError> {
+        match path.extension().and_then(|it| it.to_str()) {
+            None => self.0.write(path),
+            Some("yaml") => io::write_calibration(path, self.0.description.calibration.as_ref().unwrap()),
+            Some("npy") => io::write_codes(path, &self.1),
+            Some(_) => io::write_cloud(path, &self.1),
+        }
+    }
+}
+
+/// What this test does when it has started itself as the process to be cut short.
+fn be_the_saver(orders: &str) {
+    let capture = Capture::new();
+    if orders == "forever" {
+        println!("saving");
+        for round in 0.. {
+            NAMES[..5].iter().for_each(|name| capture.save(name.as_ref()).unwrap());
+            capture.save(format!("recording{round}").as_ref()).unwrap();
+        }
+    }
+    let limit = |bytes| libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+    // SAFETY: these change only this process's limits and its answer to one signal.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_FSIZE, &limit(ROOM_BYTES));
+        libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+        libc::signal(libc::SIGXFSZ, if orders == "full" { libc::SIG_IGN } else { libc::SIG_DFL });
+    }
+    for name in NAMES.into_iter().filter(|name| ["full", name].contains(&orders)) {
+        let message = capture.save(name.as_ref()).unwrap_err().to_string();
+        assert!(message.starts_with(&format!("{name}: cannot be written")), "{message}");
+    }
+}
+
+/// A file's bytes, or those of a folder's files.
+fn contents(path: &Path) -> Vec<u8> {
+    let files = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().map(Result::unwrap);
+    files.filter(|it| it.path().is_file()).flat_map(|it| std::fs::read(it.path()).unwrap()).collect()
+}
+
+#[test]
+fn a_save_that_is_cut_short_leaves_the_old_file_or_the_new() {
+    if let Ok(orders) = std::env::var(ORDERS) {
+        return be_the_saver(&orders);
+    }
+    let [folder, whole] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let capture = Capture::new();
+    NAMES.iter().for_each(|name| capture.save(&whole.path().join(name)).unwrap());
+    NAMES[..5].iter().for_each(|name| std::fs::write(folder.path().join(name), "old").unwrap());
+    let saver = |orders: &str| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args([TEST_NAME, "--exact", "--nocapture"]).env(ORDERS, orders).current_dir(&folder);
+        command
+    };
+    let names = || folder.path().read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    let visible = || names().filter(|name| !name.starts_with(".slcam-"));
+
+    crate::common::run(&mut saver("full")).expect(0, &["1 passed"]);
+    assert_eq!(names().count(), 5, "a full disk leaves no draft");
+    for name in NAMES {
+        assert_eq!(saver(name).output().unwrap().status.signal(), Some(libc::SIGXFSZ), "{name}");
+    }
+    assert_eq!(visible().map(|name| contents(&folder.path().join(name))).collect::<Vec<_>>(), [b"old"; 5]);
+
+    for delay_ms in [1, 5, 20, 50, 110, 230] {
+        let mut child = saver("forever").stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().ends_with("saving")));
+        std::thread::sleep(Duration::from_millis(delay_ms));
+        child.kill().unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGKILL));
+        for name in visible() {
+            let (path, kind) = (folder.path().join(&name), name.trim_end_matches(char::is_numeric));
+            let found = contents(&path);
+            assert!(found == b"old" || found == contents(&whole.path().join(kind)), "{name} is half written");
+            if kind == "recording" {
+                std::fs::remove_dir_all(path).unwrap();
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Files that a release stored open, whole, in every later one.
+//!
+//! `format_1` was written by `slcam record` and `write_calibration`, for an emulated rig with that
+//! rig file. Never change those files: a new format gets a new folder.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use slcam::camera::Exposure;
+use slcam::frames::Frames;
+use slcam::io::{Recording, RigFile, Trigger, read_calibration};
+use slcam::pattern::{Axis, Gray, Group, Phase, Size};
+use slcam::projector::ProjectorConfig;
+
+use crate::common::{read_pcd, run, slcam};
+
+const CAMERA: Size = Size::new(48, 30);
+const PROJECTOR: Size = Size::new(1920, 1080);
+const EXPOSURES: [(u128, f64); 2] = [(9000, 1.0), (4500, 1.5)];
+
+pub fn stored(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/format_1").join(name)
+}
+
+fn groups() -> [Group; 4] {
+    let (gray, phase) = (Gray::new(Axis::Columns, 4, 128.0), Phase::new(Axis::Columns, 256.0, 4));
+    [Group::White {}, Group::Black {}, Group::Gray(gray), Group::Phase(phase)]
+}
+
+fn microseconds_and_gains(exposures: &[Exposure]) -> Vec<(u128, f64)> {
+    exposures.iter().map(|it| (it.time.as_micros(), it.gain)).collect()
+}
+
+#[test]
+fn a_calibration_keeps_its_numbers() {
+    let calibration = read_calibration(&stored("calibration.yaml")).unwrap();
+    let (camera, projector) = (calibration.camera, calibration.projector);
+    assert_eq!((camera.size, projector.size), (CAMERA, PROJECTOR));
+    assert_eq!(camera.distortion.0, [-0.12, 0.1, 0.0005, -0.0004, -0.02]);
+    assert_eq!(projector.distortion.0, [0.05, -0.08, -0.0006, 0.0003, 0.01]);
+    assert_eq!((camera.focal_px.x, projector.focal_px.y, projector.centre_px.y), (72.0, 2688.0, 529.2));
+    let pose = calibration.projector_from_camera;
+    assert!(
+        (pose.rotation[(0, 2)] - 0.219_512).abs() < 1e-6 && (pose.translation.x + 0.175_610).abs() < 1e-6
+    );
+}
+
+#[test]
+fn a_rig_file_keeps_its_entries() {
+    let rig = RigFile::read(&stored("rig.yaml")).unwrap();
+    assert_eq!(rig.camera.trigger, Trigger::Line("Line1".into()));
+    assert_eq!(rig.camera.pixel_format.as_deref(), Some("BayerRG8"));
+    assert_eq!(rig.camera.frame_period, Some(Duration::from_millis(30)));
+    assert_eq!(rig.camera.features, [("TriggerActivation".into(), "RisingEdge".into())]);
+    assert!(matches!(&rig.projector, ProjectorConfig::Dlpc900 { usb_port: Some(port), .. } if port == "1-2"));
+    assert_eq!(microseconds_and_gains(&rig.acquisitions), EXPOSURES);
+    assert_eq!(rig.light_lock.as_deref(), Some("left-bin"));
+    assert_eq!(rig.patterns(PROJECTOR, Vec::new).unwrap().groups(), groups());
+    assert!(rig.calibration(CAMERA, PROJECTOR).unwrap().is_some());
+}
+
+#[test]
+fn recordings_keep_every_sample_and_decode_to_their_scene() {
+    let truth = std::fs::File::open(stored("true_depth.npy")).unwrap();
+    let truth_m: Vec<f32> = npyz::NpyFile::new(truth).unwrap().into_vec().unwrap();
+    for (name, bit_depth, acquisitions, colour) in [("mono_12_bit", 12, 1, false), ("colour_hdr", 8, 2, true)]
+    {
+        let Recording { description: rig, mut frames, .. } = Recording::read(&stored(name)).unwrap();
+        assert_eq!((rig.serial_number.as_str(), rig.model.as_str()), ("00050673", "slcam Fake U3V"));
+        assert_eq!((rig.layout.size, rig.layout.bit_depth, rig.layout.colour), (CAMERA, bit_depth, colour));
+        assert_eq!(microseconds_and_gains(&rig.exposures), EXPOSURES[..acquisitions]);
+        assert_eq!(rig.patterns.groups(), groups());
+        let frames = Frames::new(rig.layout, &mut frames);
+        for plane in 0..10 * acquisitions {
+            let file = image::open(stored(name).join(format!("frame_{}_{:03}.png", plane / 10, plane % 10)));
+            let scale = if bit_depth == 8 { 257 } else { 1 };
+            let samples = (0..CAMERA.pixels()).map(|pixel| frames.sample(plane, pixel) * scale);
+            assert!(samples.eq(file.unwrap().into_luma16().into_raw()), "{name}, frame {plane}");
+        }
+
+        let folder = tempfile::tempdir().unwrap();
+        run(slcam(["decode", "--raw", "-o", "cloud.pcd"]).arg(stored(name)).current_dir(&folder))
+            .expect(0, &[]);
+        let cloud = read_pcd(&folder.path().join("cloud.pcd"));
+        let right = cloud.iter().zip(&truth_m).filter(|(point, z)| (point.position_m[2] - **z).abs() < 0.003);
+        assert!(right.count() * 10 > truth_m.iter().filter(|z| z.is_finite()).count() * 9, "{name}");
+        assert_eq!(cloud.iter().any(|point| point.bgra[0] != point.bgra[2]), colour, "{name}");
+    }
+}
