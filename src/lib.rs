@@ -19,6 +19,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("slcam needs a little-endian machine");
 
+pub mod assistant;
 pub mod bench;
 pub mod camera;
 mod cloud;

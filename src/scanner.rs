@@ -133,6 +133,15 @@ impl Scanner {
         self.capture_with(&[Output::Colour], acquired)
     }
 
+    /// Takes trial exposures, and [suggests](crate::assistant::suggest) acquisitions for the scene.
+    pub fn suggest_acquisitions(
+        &mut self,
+        max_capture_time: std::time::Duration,
+        ambient_light: crate::assistant::AmbientLight,
+    ) -> Result<Vec<crate::settings::Acquisition>, Error> {
+        Ok(crate::assistant::suggest(self.camera.as_mut(), max_capture_time, ambient_light)?)
+    }
+
     /// A copy of the last capture's frames, if that was a 3D one and succeeded.
     pub fn last_frames(&self) -> Option<Recording> {
         let frames = self.pipeline.as_ref()?.frames()?.into();

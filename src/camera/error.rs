@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::frames::FrameLayout;
 use crate::projector::ProjectorError;
 
 /// Why a rig gave no frames.
@@ -38,6 +39,9 @@ pub enum CameraError {
 
     #[error("cannot take the light lock {}: {reason}", path.display())]
     LightLock { path: PathBuf, reason: String },
+
+    #[error("a capture cannot have {count} acquisitions; use {} at most", FrameLayout::MAX_ACQUISITIONS)]
+    TooManyAcquisitions { count: usize },
 
     #[error("the capture was cancelled")]
     Cancelled,

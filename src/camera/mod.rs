@@ -1,13 +1,15 @@
 //! Sources of pattern frames.
 
 mod error;
+mod exposure;
 pub mod live;
 mod replay;
 pub mod simulator;
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 pub use error::CameraError;
+pub use exposure::{Exposure, Limits};
 pub use replay::Replay;
 pub use simulator::Simulator;
 
@@ -21,6 +23,11 @@ pub trait Camera: Send {
     /// What the frames will be. Only [`Self::set_acquisitions`] changes it, and only its
     /// `exposures` and the layout's number of acquisitions.
     fn description(&self) -> &Description;
+
+    /// What [`Self::set_acquisitions`] can choose from; nothing if the camera cannot choose.
+    fn limits(&self) -> Option<Limits> {
+        None
+    }
 
     /// Chooses the acquisitions of later captures; with none, the rig's own. It is called before
     /// every capture, so it is cheap if nothing changes. A camera that cannot choose ignores it.
@@ -56,6 +63,10 @@ pub trait Camera: Send {
 impl Camera for Box<dyn Camera> {
     fn description(&self) -> &Description {
         (**self).description()
+    }
+
+    fn limits(&self) -> Option<Limits> {
+        (**self).limits()
     }
 
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
@@ -101,6 +112,11 @@ pub struct Description {
 }
 
 impl Description {
+    fn set_exposures(&mut self, exposures: Vec<Exposure>) {
+        self.layout.acquisitions = exposures.len();
+        self.exposures = exposures;
+    }
+
     /// Whether the parts fit each other. The kernels rely on that for every address they read.
     pub(crate) fn is_consistent(&self) -> bool {
         let layout = &self.layout;
@@ -128,13 +144,12 @@ impl Description {
     }
 }
 
-/// The brightness of one acquisition.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Exposure {
-    /// How long each frame is exposed.
-    pub time: Duration,
-    /// The factor over the camera's lowest gain.
-    pub gain: f64,
+/// Refuses more acquisitions than a capture can hold.
+fn check_count(acquisitions: &[Acquisition]) -> Result<(), CameraError> {
+    match acquisitions.len() {
+        0..=FrameLayout::MAX_ACQUISITIONS => Ok(()),
+        count => Err(CameraError::TooManyAcquisitions { count }),
+    }
 }
 
 /// The state of the connection to a rig.

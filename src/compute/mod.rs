@@ -7,7 +7,7 @@ pub(crate) mod floor;
 pub mod guard;
 mod handle;
 mod memory;
-mod noise;
+pub(crate) mod noise;
 mod options;
 mod pipeline;
 mod pool;

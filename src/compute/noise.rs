@@ -22,9 +22,9 @@ const STRAY_PER_NOISE: f32 = 10.0;
 /// The kernels' `Noise`: a sample's variance is `dark_variance + variance_per_level * level`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Noise {
-    dark_variance: f32,
-    variance_per_level: f32,
+pub(crate) struct Noise {
+    pub dark_variance: f32,
+    pub variance_per_level: f32,
     min_amplitude: f32,
 }
 
@@ -34,7 +34,7 @@ struct Reading {
     variance: f32,
 }
 
-pub(super) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
+pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
     let layout = frames.layout();
     let planes: Vec<_> =
         plan.smooth_frames().iter().map(|frame| acquisition * layout.frames + frame).collect();

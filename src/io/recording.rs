@@ -37,6 +37,8 @@ pub(super) struct Acquisition {
     pub exposure_time_us: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gain: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brightness: Option<f64>,
 }
 
 /// A recording, read whole into memory.
@@ -87,7 +89,7 @@ impl Recording {
         }
         let exposure = |it: &Acquisition| {
             let time = std::time::Duration::try_from_secs_f64(it.exposure_time_us? / 1e6).ok()?;
-            Some(Exposure { time, gain: it.gain.unwrap_or(1.0) })
+            Some(Exposure { time, gain: it.gain.unwrap_or(1.0), brightness: it.brightness.unwrap_or(1.0) })
         };
         let description = Description {
             serial_number: file.serial_number.unwrap_or_default(),
@@ -107,7 +109,10 @@ impl RecordingFile {
             return Err(Problem::value("bit_depth", bits, "it must be 1 to 16"));
         }
         check_acquisition_count(self.acquisitions.len())?;
-        for Acquisition { exposure_time_us, gain, .. } in &self.acquisitions {
+        for Acquisition { exposure_time_us, gain, brightness, .. } in &self.acquisitions {
+            if let Some(value) = brightness.filter(|value| !(value.is_finite() && *value >= 0.0)) {
+                return Err(Problem::value("brightness", value, "it must be a factor of 0 or more"));
+            }
             for (key, value) in [("exposure_time_us", exposure_time_us), ("gain", gain)] {
                 if let Some(value) = value.filter(|value| !(value.is_finite() && *value > 0.0)) {
                     return Err(Problem::value(

@@ -65,6 +65,7 @@ impl Recording {
             frames: FrameNames::Glob(format!("frame_{index}_*.png")),
             exposure_time_us: rig.exposures.get(index).map(|it| it.time.as_nanos() as f64 / 1e3),
             gain: rig.exposures.get(index).map(|it| it.gain),
+            brightness: rig.exposures.get(index).map(|it| it.brightness).filter(|&it| it != 1.0),
         };
         let file = RecordingFile {
             format: FORMAT,

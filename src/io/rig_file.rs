@@ -194,6 +194,7 @@ impl AcquisitionEntry {
         Ok(Exposure {
             time: microseconds("exposure_time_us", self.exposure_time_us.unwrap_or(DEFAULT_EXPOSURE_US))?,
             gain,
+            brightness: 1.0,
         })
     }
 }

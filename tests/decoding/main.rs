@@ -3,6 +3,7 @@
 //! They run on the device that the program would choose, so on a GPU where there is one.
 
 mod codings;
+mod exposure;
 mod judge;
 mod own_camera;
 mod validity;

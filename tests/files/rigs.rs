@@ -52,7 +52,7 @@ fn a_saved_capture_replays_to_the_same_cloud() {
         (rig.bit_depth, rig.colour, rig.exposures) = (bit_depth, colour, vec![0.4, 1.5]);
         let mut live = Recording::acquire(&mut Simulator::new(rig, Scene::demo()).unwrap()).unwrap();
         live.description.serial_number = serial.into();
-        let exposure = Exposure { time: std::time::Duration::from_micros(4065), gain: 1.5 };
+        let exposure = Exposure { time: std::time::Duration::from_micros(4065), gain: 1.5, brightness: 0.5 };
         live.description.exposures = vec![exposure; 2];
         let root = tempfile::tempdir().unwrap();
         live.write(&root.path().join("scan")).unwrap();

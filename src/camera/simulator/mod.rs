@@ -11,24 +11,23 @@
 //! # Ok::<(), slcam::pattern::PatternError>(())
 //! ```
 
+mod bin;
+mod capture;
 mod photograph;
 mod profile;
 mod rig;
 mod scene;
 
-use std::time::SystemTime;
-
 use nalgebra::{Point2, Point3};
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use rand_distr::StandardNormal;
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
 pub use self::photograph::Shot;
 use self::profile::Profile;
-pub use self::rig::{Rig, SensorNoise};
+pub use self::rig::{Flicker, Rig, SensorNoise};
 pub use self::scene::{Object, Scene, Shape};
-use super::{Camera, CameraError, Description};
-use crate::frames::{FrameLayout, Frames, Plane};
+use super::Description;
+use crate::frames::FrameLayout;
 use crate::pattern::{PatternError, PatternSet};
 
 /// A simulated rig that looks at a scene.
@@ -64,6 +63,13 @@ struct Spot {
     reflectance: [f32; 3],
 }
 
+impl Spot {
+    /// In one colour channel, or else in grey.
+    fn reflectance(&self, channel: Option<usize>) -> f32 {
+        channel.map_or_else(|| self.reflectance.iter().sum::<f32>() / 3.0, |it| self.reflectance[it])
+    }
+}
+
 impl Simulator {
     /// Traces the scene once; captures then only add patterns and noise.
     pub fn new(rig: Rig, scene: Scene) -> Result<Self, PatternError> {
@@ -83,7 +89,7 @@ impl Simulator {
                 layout,
                 patterns,
                 calibration: Some(rig.calibration.clone()),
-                exposures: Vec::new(),
+                exposures: rig.own_exposures(),
             },
             spots: Vec::new(),
             random: Xoshiro256PlusPlus::seed_from_u64(rig.seed),
@@ -140,57 +146,5 @@ impl Simulator {
         let illumination =
             projector_px.map_or(0.0, |_| facing * (rig::WORKING_DISTANCE_M / distance_m).powi(2));
         Some(Truth { point_m, projector_px, illumination: illumination as f32, reflectance: hit.reflectance })
-    }
-
-    /// Exposes one plane to the `light` that each spot sends to the camera.
-    fn expose(&self, plane: &mut Plane, seed: u64, light: impl Fn(&Spot) -> f32) {
-        plane.fill(self.samples(seed, self.description.layout.full_scale(), |_, spot| light(spot)));
-    }
-
-    /// What the sensor reads, given the `light` that a spot sends to the pixel of an index.
-    fn samples(
-        &self,
-        seed: u64,
-        full_scale: u16,
-        light: impl Fn(usize, &Spot) -> f32,
-    ) -> impl Iterator<Item = u16> {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        self.spots.chunks(self.rays_per_pixel()).enumerate().map(move |(pixel, spots)| {
-            let mut level = spots.iter().map(|spot| light(pixel, spot)).sum::<f32>() / spots.len() as f32;
-            if let Some(SensorNoise { full_well_electrons, read_electrons }) = self.rig.noise {
-                let spread_electrons = (level * full_well_electrons + read_electrons * read_electrons).sqrt();
-                level += random.sample::<f32, _>(StandardNormal) * spread_electrons / full_well_electrons;
-            }
-            (level.clamp(0.0, 1.0) * f32::from(full_scale) + 0.5) as u16
-        })
-    }
-}
-
-impl Camera for Simulator {
-    fn description(&self) -> &Description {
-        &self.description
-    }
-
-    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
-        let stamp = SystemTime::now();
-        let layout = self.description.layout;
-        let mut planes: Vec<_> = frames.planes().map(|plane| (plane, self.random.random())).collect();
-        let Rig { exposures, ambient, .. } = &self.rig;
-        let mean_exposure = exposures.iter().sum::<f32>() / exposures.len() as f32;
-        planes.par_iter_mut().enumerate().for_each(|(index, (plane, seed))| {
-            if let Some(channel) = index.checked_sub(layout.first_colour_plane()) {
-                self.expose(plane, *seed, |spot| {
-                    mean_exposure * spot.reflectance[channel] * (ambient + spot.illumination)
-                });
-            } else {
-                let (exposure, profile) =
-                    (exposures[index / layout.frames], &self.profiles[index % layout.frames]);
-                self.expose(plane, *seed, |spot| {
-                    let reflectance = spot.reflectance.iter().sum::<f32>() / 3.0;
-                    exposure * reflectance * (ambient + spot.illumination * profile.at(spot.projector_px))
-                });
-            }
-        });
-        Ok(stamp)
     }
 }

@@ -12,6 +12,8 @@ const PIXEL_VARIANCE_PX2: f32 = 1.0 / 12.0;
 pub struct Shot {
     /// As one of [`Rig::exposures`](super::Rig::exposures).
     pub exposure: f32,
+    /// Multiplies the signal and its noise.
+    pub gain: f32,
     /// The share of the exposure for which the projector shows its image, 0 to 1.
     pub lit_share: f32,
     /// A colour sensor's filters by row and column: 0 red, 1 green, 2 blue. Without, it sees grey.
@@ -37,11 +39,9 @@ impl Simulator {
             taps(y, blur_px, projector.height).map(|(row, weight)| weight * along(row)).sum::<f32>()
         };
         let width = camera.width as usize;
-        self.samples(shot.seed, shot.full_scale, |pixel, spot| {
-            let reflectance = match shot.mosaic {
-                Some(filters) => spot.reflectance[filters[pixel / width % 2][pixel % width % 2]],
-                None => spot.reflectance.iter().sum::<f32>() / 3.0,
-            };
+        self.samples(shot.seed, shot.full_scale, shot.gain, |pixel, spot| {
+            let reflectance =
+                spot.reflectance(shot.mosaic.map(|it| it[pixel / width % 2][pixel % width % 2]));
             let reach = shot.lit_share * spot.illumination;
             let projected = if reach > 0.0 { reach * blurred(spot.projector_px) } else { 0.0 };
             shot.exposure * reflectance * (self.rig.ambient + projected)
@@ -69,7 +69,8 @@ mod tests {
         let mut rig = Rig::with_camera(Size::new(64, 40));
         (rig.noise, rig.ambient, rig.gamma) = (None, 0.0, 2.0);
         let simulator = Simulator::new(rig, Scene::demo()).unwrap();
-        let shot = Shot { exposure: 0.8, lit_share: 0.5, mosaic: None, full_scale: 10_000, seed: 0 };
+        let shot =
+            Shot { exposure: 0.8, gain: 1.0, lit_share: 0.5, mosaic: None, full_scale: 10_000, seed: 0 };
         let samples = simulator.photograph(&shot, |column, _| if column < 640 { 0 } else { 153 });
         for column in 16..48 {
             let truth = simulator.truth(column, 16).unwrap();

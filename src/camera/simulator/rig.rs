@@ -1,12 +1,18 @@
 //! The simulated hardware.
 
+use std::f64::consts::TAU;
+use std::time::Duration;
+
 use nalgebra::{IsometryMatrix3, Point2, Point3, Vector2, Vector3};
 
+use crate::camera::Exposure;
 use crate::geometry::{Calibration, Distortion, Lens};
 use crate::pattern::{Axis, Gray, Group, Phase, Size};
 
 /// The distance at which the rig is aimed, and at which [`Rig::exposures`] is defined.
 pub(super) const WORKING_DISTANCE_M: f64 = 0.8;
+/// What a second adds to an exposure as [`Rig::exposures`] counts it.
+pub(super) const LEVEL_PER_S: f64 = 85.0;
 
 /// A simulated camera and projector, with their flaws.
 #[derive(Clone, Debug)]
@@ -17,14 +23,16 @@ pub struct Rig {
     /// What is projected.
     pub patterns: Vec<Group>,
     /// One acquisition each: the share of full scale that a white surface, 0.8 m from the
-    /// projector and facing it, gives under the white pattern.
+    /// projector and facing it, gives under the white pattern. 0.85 takes 10 ms.
     pub exposures: Vec<f32>,
     /// The standard deviation of the projector's blur, in its pixels.
     pub defocus_px: f64,
     /// The projector's light is the pattern's value to this power.
     pub gamma: f64,
-    /// Steady light from everywhere, as a share of the projector's at 0.8 m.
+    /// Light from everywhere, as a share of the projector's at 0.8 m.
     pub ambient: f32,
+    /// How the ambient light varies about that mean, if it does.
+    pub flicker: Option<Flicker>,
     /// Each camera pixel averages this many rays along each side. Above 1, edges mix.
     pub rays_per_side: u32,
     /// The sensor's noise, if it has any.
@@ -40,10 +48,28 @@ pub struct Rig {
 /// Shot noise and read noise.
 #[derive(Clone, Copy, Debug)]
 pub struct SensorNoise {
-    /// The electrons that make a full-scale sample.
+    /// The electrons that make a full-scale sample at the lowest gain.
     pub full_well_electrons: f32,
     /// The standard deviation in the dark.
     pub read_electrons: f32,
+}
+
+/// Lamps that pulse with the mains, at twice its frequency.
+#[derive(Clone, Copy, Debug)]
+pub struct Flicker {
+    /// The mains' frequency.
+    pub mains_hz: f64,
+    /// 0 to 1: at 1 the lamps go out between pulses.
+    pub depth: f64,
+}
+
+impl Flicker {
+    /// The light during an exposure, over its long-term mean.
+    pub(super) fn mean(self, start_s: f64, length_s: f64) -> f64 {
+        let rad_per_s = TAU * 2.0 * self.mains_hz;
+        let half_rad = (rad_per_s * length_s / 2.0).max(f64::EPSILON);
+        1.0 + self.depth * (rad_per_s * start_s + half_rad).cos() * half_rad.sin() / half_rad
+    }
 }
 
 impl Rig {
@@ -79,12 +105,19 @@ impl Rig {
             defocus_px: 1.0,
             gamma: 1.2,
             ambient: 0.06,
+            flicker: None,
             rays_per_side: 1,
             noise: Some(SensorNoise { full_well_electrons: 10_000.0, read_electrons: 6.0 }),
             bit_depth: 8,
             colour: true,
             seed: 1,
         }
+    }
+
+    /// [`Self::exposures`] as times, in whole microseconds.
+    pub(super) fn own_exposures(&self) -> Vec<Exposure> {
+        let time = |level: f32| Duration::from_micros((f64::from(level) / LEVEL_PER_S * 1e6).round() as u64);
+        self.exposures.iter().map(|&level| Exposure { time: time(level), ..Exposure::default() }).collect()
     }
 }
 

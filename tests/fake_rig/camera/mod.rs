@@ -177,7 +177,8 @@ impl Exposure {
     fn render(&self, world: &World, seed: u64) -> Vec<u8> {
         let Settings { size, format, exposure_us, gain_db, .. } = self.settings;
         let shot = Shot {
-            exposure: EXPOSURE_PER_US * exposure_us * 10f32.powf(gain_db / 20.0),
+            exposure: EXPOSURE_PER_US * exposure_us,
+            gain: 10f32.powf(gain_db / 20.0),
             lit_share: if self.picture.is_some() { self.lit_share } else { 0.0 },
             mosaic: (format == PixelFormat::BayerRG8).then_some([[0, 1], [1, 2]]),
             full_scale: format.full_scale(),

@@ -1,0 +1,217 @@
+//! The simulator's exposure settings, and the assistant that chooses them.
+
+use std::time::{Duration, SystemTime};
+
+use slcam::assistant::{AmbientLight, suggest};
+use slcam::camera::simulator::{Flicker, Rig, Scene, Simulator};
+use slcam::camera::{Camera, CameraError, Description, Limits, Replay};
+use slcam::compute::ComputeOptions;
+use slcam::frames::Frames;
+use slcam::io::Recording;
+use slcam::pattern::Size;
+use slcam::settings::Acquisition;
+use slcam::{Output, Scanner};
+
+use crate::{BLACK, WHITE, gray};
+
+const SIZE: Size = Size::new(320, 200);
+
+fn acquisition(exposure_time_us: i32, gain: f64, brightness: f64) -> Acquisition {
+    let mut acquisition = Acquisition::default();
+    (acquisition.exposure_time_us, acquisition.gain, acquisition.brightness) =
+        (exposure_time_us, gain, brightness);
+    acquisition
+}
+
+fn bin(rig: &Rig) -> Simulator {
+    Simulator::new(rig.clone(), Scene::bin()).unwrap()
+}
+
+fn plane(frames: &Frames, plane: usize) -> Vec<f64> {
+    (0..SIZE.pixels()).map(|pixel| frames.sample(plane, pixel).into()).collect()
+}
+
+/// Each lit pixel's error in depth, or NaN, with the default filters.
+fn errors_m(rig: &Rig, acquisitions: &[Acquisition]) -> Vec<f64> {
+    let mut camera = bin(rig);
+    camera.set_acquisitions(acquisitions).unwrap();
+    let pixels = (0..SIZE.height).flat_map(|row| (0..SIZE.width).map(move |column| (column, row)));
+    let truths: Vec<_> = pixels
+        .map(|(column, row)| camera.truth(column, row).filter(|it| it.projector_px.is_some()))
+        .collect();
+    let mut scanner = Scanner::open(camera, &ComputeOptions::default()).unwrap();
+    scanner.settings.acquisitions = acquisitions.into();
+    let depths = scanner.capture(&[Output::Depth]).unwrap().depth_m.unwrap();
+    truths
+        .iter()
+        .zip(depths.iter())
+        .filter_map(|(truth, &z)| Some((*truth)?.point_m.z - f64::from(z)))
+        .collect()
+}
+
+fn share_within(errors_m: &[f64], limit_m: f64) -> f64 {
+    errors_m.iter().filter(|it| it.abs() < limit_m).count() as f64 / errors_m.len() as f64
+}
+
+/// The share of the lit pixels that get a point within 2 mm of the truth.
+fn kept(rig: &Rig, acquisitions: &[Acquisition]) -> f64 {
+    share_within(&errors_m(rig, acquisitions), 0.002)
+}
+
+#[test]
+fn time_and_gain_scale_all_light_brightness_only_the_projectors_and_gain_adds_noise() {
+    let mut rig = Rig::with_camera(SIZE);
+    rig.bit_depth = 12;
+    let mut camera = bin(&rig);
+    assert_eq!(camera.description().exposures, [Acquisition::default().into()]);
+    let layout = camera.description().layout.of_photograph();
+    let mut picture = |time_us, gain, brightness| {
+        let mut bytes = vec![0; layout.bytes()];
+        let mut frames = Frames::new(layout, &mut bytes);
+        camera.acquire_2d(Some(&acquisition(time_us, gain, brightness)), &mut frames).unwrap().unwrap();
+        plane(&frames, 0)
+    };
+    let mut level = |time_us, gain, brightness| picture(time_us, gain, brightness).iter().sum::<f64>();
+    let (usual, ambient) = (level(4000, 1.0, 1.0), level(4000, 1.0, 0.0));
+    assert!((0.04..0.12).contains(&(ambient / usual)), "{ambient} of {usual}");
+    for (found, expected) in [
+        (level(8000, 1.0, 1.0), 2.0 * usual),
+        (level(4000, 2.0, 1.0), 2.0 * usual),
+        (level(4000, 1.0, 2.0), 2.0 * usual - ambient),
+    ] {
+        assert!((found / expected - 1.0).abs() < 0.01, "{found} for {expected}");
+    }
+    let mut variance = |time_us, gain| -> f64 {
+        picture(time_us, gain, 1.0)
+            .iter()
+            .zip(picture(time_us, gain, 1.0))
+            .map(|(a, b)| (a - b).powi(2))
+            .sum()
+    };
+    let ratio = variance(2000, 4.0) / variance(8000, 1.0);
+    assert!((3.7..4.6).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn the_colour_planes_are_the_mean_of_what_each_acquisition_saw_after_clipping() {
+    let mut rig = Rig::with_camera(SIZE);
+    rig.noise = None;
+    let mut camera = bin(&rig);
+    let mut green = |acquisitions: &[Acquisition]| {
+        camera.set_acquisitions(acquisitions).unwrap();
+        let Recording { description: Description { layout, .. }, mut frames } =
+            Recording::acquire(&mut camera).unwrap();
+        plane(&Frames::new(layout, &mut frames), layout.first_colour_plane() + 1)
+    };
+    let both = [acquisition(5000, 1.0, 1.0), acquisition(50_000, 2.0, 1.0)];
+    let (dim, bright, mean) = (green(&both[..1]), green(&both[1..]), green(&both));
+    assert!(bright.contains(&255.0));
+    assert!((0..SIZE.pixels()).all(|it| (mean[it] - (dim[it] + bright[it]) / 2.0).abs() <= 0.5));
+    assert!(camera.set_acquisitions(&[both[0]; 11]).is_err());
+}
+
+#[test]
+fn the_assistants_hdr_keeps_the_bin_that_no_single_exposure_can() {
+    let rig = Rig::with_camera(SIZE);
+    let suggested = suggest(&mut bin(&rig), Duration::from_secs(10), AmbientLight::Steady).unwrap();
+    let hdr = kept(&rig, &suggested);
+    // Quarter doublings from 2.5 to 270 ms, at the lowest gain, which has the least noise.
+    let single =
+        |step| kept(&rig, &[acquisition((2500.0 * (f64::from(step) / 4.0).exp2()) as i32, 1.0, 1.0)]);
+    let best_single = (0..28).map(single).fold(0.0, f64::max);
+    println!("{hdr:.4} with {suggested:?}; {best_single:.4} with the best single exposure");
+    assert!(hdr >= 0.98 && best_single < 0.85 && (2..=4).contains(&suggested.len()));
+}
+
+#[test]
+fn the_assistant_keeps_to_the_time_and_adapts_to_the_rig() {
+    let usual = Rig::with_camera(SIZE);
+    let [mut dim, mut glaring, mut gray_alone] = [(); 3].map(|()| usual.clone());
+    let scale = |rig: &mut Rig, ambient, bit_depth| (rig.ambient, rig.bit_depth) = (ambient, bit_depth);
+    scale(&mut dim, 0.0, 12);
+    scale(&mut glaring, 1.0, 8);
+    gray_alone.patterns = vec![WHITE, BLACK, gray(10, 2.0, true)];
+    for (rig, seconds, counts, least_kept) in [
+        (&usual, 0.001, 1..=1, 0.5),
+        (&usual, 0.2, 1..=1, 0.5),
+        (&usual, 0.5, 2..=3, 0.97),
+        (&dim, 2.0, 2..=4, 0.98),
+        (&glaring, 2.0, 2..=5, 0.95),
+        (&gray_alone, 3.0, 2..=5, 0.95),
+    ] {
+        let mut camera = bin(rig);
+        let suggested = suggest(&mut camera, Duration::from_secs_f64(seconds), AmbientLight::Steady).unwrap();
+        let frames = camera.description().layout.frames as f64;
+        let taken_s: f64 =
+            suggested.iter().map(|it| frames * (f64::from(it.exposure_time_us) / 1e6 + 0.006)).sum();
+        let share = kept(rig, &suggested);
+        println!("{share:.4} in {taken_s:.2} of {seconds} s with {suggested:?}");
+        assert!(counts.contains(&suggested.len()) && taken_s <= seconds.max(0.2) && share >= least_kept);
+    }
+}
+
+#[test]
+fn whole_periods_keep_the_points_that_flicker_spoils() {
+    for (mains_hz, light) in [(50.0, AmbientLight::Hz50), (60.0, AmbientLight::Hz60)] {
+        let mut rig = Rig::with_camera(SIZE);
+        (rig.ambient, rig.flicker) = (0.8, Some(Flicker { mains_hz, depth: 1.0 }));
+        let [unaware, aware] = [AmbientLight::Steady, light]
+            .map(|it| suggest(&mut bin(&rig), Duration::from_secs(1), it).unwrap());
+        let periods = |it: &Acquisition| f64::from(it.exposure_time_us) * 2e-6 * mains_hz;
+        let (spoilt, whole): (f64, f64) =
+            [&unaware, &aware].map(|it| share_within(&errors_m(&rig, it), 0.0003)).into();
+        println!("{mains_hz} Hz: {spoilt:.4} with {unaware:?}; {whole:.4} with {aware:?}");
+        assert!(aware.iter().all(|it| (periods(it) - periods(it).round()).abs() < 1e-3));
+        assert!(whole > 0.75 && spoilt < whole - 0.05);
+    }
+}
+
+/// Counts its captures, and fails after a number of them.
+struct Counted(Simulator, usize, usize);
+
+impl Camera for Counted {
+    fn description(&self) -> &Description {
+        self.0.description()
+    }
+
+    fn limits(&self) -> Option<Limits> {
+        self.0.limits()
+    }
+
+    fn set_acquisitions(&mut self, acquisitions: &[Acquisition]) -> Result<(), CameraError> {
+        self.0.set_acquisitions(acquisitions)
+    }
+
+    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
+        self.1 += 1;
+        if self.1 > self.2 { Err(CameraError::Cancelled) } else { self.0.acquire(frames) }
+    }
+}
+
+#[test]
+fn the_assistant_takes_few_trials_and_leaves_the_camera_as_it_was_even_if_one_fails() {
+    for (allowed, succeeds) in [(3, true), (1, false)] {
+        let mut camera = Counted(bin(&Rig::with_camera(SIZE)), 0, allowed);
+        camera.set_acquisitions(&[acquisition(1234, 2.0, 0.5), acquisition(20_000, 1.0, 1.0)]).unwrap();
+        let before = camera.description().clone();
+        assert_eq!(suggest(&mut camera, Duration::from_secs(1), AmbientLight::Steady).is_ok(), succeeds);
+        assert_eq!(
+            (camera.description().layout, &camera.description().exposures),
+            (before.layout, &before.exposures)
+        );
+    }
+}
+
+#[test]
+fn the_assistant_answers_for_a_replay_and_for_an_empty_scene() {
+    let rig = Rig::with_camera(SIZE);
+    let replay = Replay::from(Recording::acquire(&mut bin(&rig)).unwrap());
+    let mut scanner = Scanner::open(replay, &ComputeOptions::default()).unwrap();
+    let mut count =
+        |ms| scanner.suggest_acquisitions(Duration::from_millis(ms), AmbientLight::Hz60).unwrap().len();
+    assert!(count(200) == 1 && count(10_000) > 1);
+    assert!(scanner.capture(&[Output::Depth]).is_ok());
+
+    let mut blind = Simulator::new(rig, Scene::default()).unwrap();
+    assert_eq!(suggest(&mut blind, Duration::from_secs(10), AmbientLight::Steady).unwrap().len(), 1);
+}
