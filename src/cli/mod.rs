@@ -78,7 +78,7 @@ pub fn run() -> ExitCode {
             Ok(())
         }
         Command::Doctor(arguments) => return doctor::run(&arguments, &options),
-        Command::Node(_) => node::run(&options),
+        Command::Node(arguments) => node::run(&arguments, &options),
     };
     result.map_or_else(|error| fail(&error, &options), |()| ExitCode::SUCCESS)
 }

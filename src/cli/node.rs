@@ -1,4 +1,5 @@
 use slcam::compute::ComputeOptions;
+use slcam::ros::{self, Names};
 
 /// Runs the ROS node
 #[derive(clap::Args)]
@@ -12,13 +13,17 @@ pub struct Arguments {
     // rosrust reads these from the process's arguments itself.
     #[arg(value_name = "NAME:=VALUE", value_parser = assignment)]
     ros_arguments: Vec<String>,
+    /// Default to zivid-ros's node name and frame: zivid_camera and zivid_optical_frame
+    #[arg(long)]
+    zivid_names: bool,
 }
 
 fn assignment(text: &str) -> Result<String, &'static str> {
     text.contains(":=").then(|| text.into()).ok_or("ROS arguments look like name:=value")
 }
 
-pub fn run(options: &ComputeOptions) -> ! {
+pub fn run(arguments: &Arguments, options: &ComputeOptions) -> ! {
+    let names = if arguments.zivid_names { Names::ZIVID_CAMERA } else { Names::OWN };
     // Not `std::process::exit`: a driver's exit hooks crash if another thread is still compiling.
-    signal_hook::low_level::exit(slcam::ros::run(options).into())
+    signal_hook::low_level::exit(ros::run_as(names, options).into())
 }

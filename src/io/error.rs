@@ -37,6 +37,9 @@ pub enum Problem {
     #[error("is not empty; name a new folder")]
     FolderInUse,
 
+    #[error("holds {0:?}, which is no part of a saved recording, so it is not replaced; name a new folder")]
+    NotOnlyRecording(std::ffi::OsString),
+
     #[error("{0}")]
     Yaml(String),
 

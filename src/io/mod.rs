@@ -10,6 +10,7 @@ mod pattern_images;
 mod picture;
 mod preview;
 mod recording;
+mod recording_replacement;
 mod recording_writer;
 mod rig_file;
 mod settings_file;

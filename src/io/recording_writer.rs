@@ -14,8 +14,8 @@ use super::recording::{Acquisition, FILE_NAME, FORMAT, RecordingFile};
 use super::{FileError, Problem, Recording, calibration, whole_file, yaml};
 use crate::frames::FrameLayout;
 
-const CALIBRATION_NAME: &str = "calibration.yaml";
-const COLOUR_NAME: &str = "colour.png";
+pub(super) const CALIBRATION_NAME: &str = "calibration.yaml";
+pub(super) const COLOUR_NAME: &str = "colour.png";
 
 impl Recording {
     /// Fails unless [`Self::write`] could make `folder`: it must be absent or empty.

@@ -1,3 +1,5 @@
+use crate::io::FileError;
+
 /// Why the node cannot run.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum NodeError {
@@ -8,29 +10,46 @@ pub(super) enum NodeError {
     Name { what: &'static str, name: String },
 
     #[error("the parameter {name} is {value}; it must be {rule}")]
-    Parameter { name: String, value: String, rule: &'static str },
+    Parameter { name: String, value: String, rule: String },
 
     #[error("ROS_MASTER_URI is {0:?}; it must look like http://localhost:11311")]
     MasterUri(String),
 
     #[error("cannot {action}: {source}")]
     System { action: &'static str, source: std::io::Error },
-
-    #[error("the node stopped on an internal error; please report the message above")]
-    Panic,
 }
 
 impl NodeError {
+    pub const ROS_EXIT_CODE: u8 = 5;
+
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Scanner(error) => error.exit_code(),
             Self::Name { .. } | Self::Parameter { .. } => 2,
-
-            Self::MasterUri(_) | Self::System { .. } | Self::Panic => 5,
+            Self::MasterUri(_) | Self::System { .. } => Self::ROS_EXIT_CODE,
         }
     }
 
     pub fn system(action: &'static str) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::System { action, source }
+    }
+}
+
+/// Why a service call failed. The node lives on.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum CallError {
+    #[error(transparent)]
+    Scanner(#[from] crate::Error),
+
+    #[error(transparent)]
+    File(#[from] FileError),
+
+    #[error("{field} is {value}; it must be {rule}")]
+    Request { field: &'static str, value: String, rule: String },
+}
+
+impl CallError {
+    pub fn request(field: &'static str, value: impl ToString, rule: impl ToString) -> Self {
+        Self::Request { field, value: value.to_string(), rule: rule.to_string() }
     }
 }

@@ -7,8 +7,6 @@ use rosrust::api::resolve;
 
 use super::error::NodeError;
 
-const DEFAULT_NAME: &str = "slcam";
-
 pub(super) struct Identity {
     /// Absolute.
     pub name: String,
@@ -21,9 +19,9 @@ pub(super) struct Identity {
 
 impl Identity {
     /// Reads the process's arguments and environment.
-    pub fn of_this_process() -> Result<Self, NodeError> {
+    pub fn of_this_process(default_name: &str) -> Result<Self, NodeError> {
         let mut identity =
-            Self::new(&resolve::namespace(), &resolve::name(DEFAULT_NAME), &resolve::mappings())?;
+            Self::new(&resolve::namespace(), &resolve::name(default_name), &resolve::mappings())?;
         // Compose files pass unset variables on as empty ones. rosrust takes those at their word.
         let hosts = [
             Some(resolve::hostname()),

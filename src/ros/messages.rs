@@ -1,32 +1,40 @@
 //! Clouds and images as ROS messages, around pixels that stay where they are.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::msg::sensor_msgs::{CameraInfo, Image, PointCloud2, PointField};
+use super::msg::slcam::CaptureStats;
 use super::msg::std_msgs::Header;
 use super::server::Packet;
 use crate::geometry::Lens;
 use crate::pattern::Size;
-use crate::{Point, SharedBytes};
+use crate::{Point, SharedBytes, Timings};
 
 pub(super) fn ros_time(time: SystemTime) -> rosrust::Time {
     let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     rosrust::Time { sec: since_epoch.as_secs() as u32, nsec: since_epoch.subsec_nanos() }
 }
 
-/// Without `coloured`, the colour's four bytes are undeclared padding.
-pub(super) fn point_cloud(header: &Header, size: Size, points: SharedBytes, coloured: bool) -> Packet {
-    let position = ["x", "y", "z"].map(|name| (name, PointField::FLOAT32));
-    let fields =
-        position.into_iter().chain(coloured.then_some(("rgba", PointField::UINT32))).zip((0..).step_by(4));
-    let point_step = size_of::<Point>() as u32;
+/// Fields of four bytes each, and the size of a point.
+pub(super) struct PointLayout(&'static [&'static str], usize);
+
+/// The colour's four bytes are undeclared padding.
+pub(super) const XYZ: PointLayout = PointLayout(&["x", "y", "z"], size_of::<Point>());
+pub(super) const XYZRGBA: PointLayout = PointLayout(&["x", "y", "z", "rgba"], size_of::<Point>());
+pub(super) const NORMALS: PointLayout =
+    PointLayout(&["normal_x", "normal_y", "normal_z"], size_of::<[f32; 3]>());
+
+pub(super) fn point_cloud(header: &Header, size: Size, points: SharedBytes, layout: PointLayout) -> Packet {
+    let field = |(&name, offset): (&&str, u32)| {
+        let datatype = if name == "rgba" { PointField::UINT32 } else { PointField::FLOAT32 };
+        PointField { name: name.into(), offset, datatype, count: 1 }
+    };
+    let point_step = layout.1 as u32;
     let message = PointCloud2 {
         header: header.clone(),
         height: size.height,
         width: size.width,
-        fields: fields
-            .map(|((name, datatype), offset)| PointField { name: name.into(), offset, datatype, count: 1 })
-            .collect(),
+        fields: layout.0.iter().zip((0..).step_by(4)).map(field).collect(),
         is_bigendian: false,
         point_step,
         row_step: size.width * point_step,
@@ -62,5 +70,19 @@ pub(super) fn camera_info(header: &Header, lens: &Lens) -> Packet {
         R: [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
         P: std::array::from_fn(|index| if index % 4 == 3 { 0.0 } else { matrix[index - index / 4] }),
         ..CameraInfo::default()
+    })
+}
+
+pub(super) fn stats(header: &Header, size: Size, valid_points: usize, timings: &Timings) -> Packet {
+    let ms = |time: Duration| time.as_secs_f64() * 1e3;
+    Packet::of(&CaptureStats {
+        header: header.clone(),
+        width: size.width,
+        height: size.height,
+        valid_points: valid_points as u32,
+        acquire_ms: ms(timings.acquire),
+        upload_ms: ms(timings.upload),
+        decode_ms: ms(timings.decode),
+        download_ms: ms(timings.download),
     })
 }

@@ -1,33 +1,50 @@
 //! The ROS 1 node.
 
-mod capture;
 mod error;
 mod identity;
 mod master;
 mod messages;
+mod mirror;
 mod node;
 mod parameters;
+mod paths;
+mod publisher;
+mod reconfigure;
 mod registrar;
 mod rosout;
 mod server;
+mod services;
 mod setup;
+mod start;
+mod station;
 mod status;
+mod stream;
+mod tf;
 mod worker;
 
-pub use node::run;
+pub use node::{Names, run, run_as};
 pub use setup::Setup;
 
 #[allow(missing_docs, clippy::all, clippy::undocumented_unsafe_blocks, reason = "generated code")]
 mod msg {
     rosrust::rosmsg_include!(
         diagnostic_msgs / DiagnosticArray,
+        dynamic_reconfigure / ConfigDescription,
+        dynamic_reconfigure / Reconfigure,
         rosgraph_msgs / Log,
         sensor_msgs / CameraInfo,
         sensor_msgs / Image,
         sensor_msgs / PointCloud2,
         slcam / CameraInfoModelName,
         slcam / CameraInfoSerialNumber,
+        slcam / CaptureAndSave,
+        slcam / CaptureAssistantSuggestSettings,
+        slcam / CaptureStats,
+        slcam / CaptureWithResult,
         slcam / IsConnected,
-        std_srvs / Empty
+        slcam / LoadSettings2DFromFile,
+        slcam / LoadSettingsFromFile,
+        std_srvs / Empty,
+        tf2_msgs / TFMessage
     );
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::error::NodeError;
 use super::identity::Identity;
 use super::master::Master;
+use super::paths::{Destinations, WorkingDirectory};
 use crate::compute::ComputeOptions;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
@@ -73,6 +74,14 @@ impl Parameters {
         self.get(name, "a number of seconds", |value| Duration::try_from_secs_f64(value.as_f64()?).ok())
     }
 
+    /// The time between events, from their rate. A rate of zero counts as unset.
+    pub fn period(&self, name: &str) -> Result<Option<Duration>, NodeError> {
+        let rate_hz = self.get(name, "0, or a rate of 0.001 to 10000 Hz", |value| {
+            value.as_f64().filter(|rate| *rate == 0.0 || (1e-3..=1e4).contains(rate))
+        })?;
+        Ok(rate_hz.filter(|rate| *rate > 0.0).map(|rate| Duration::from_secs_f64(rate.recip())))
+    }
+
     /// Unlike other text, it is refused if it has become a number, which may have cost it its zeros.
     pub fn serial_number(&self) -> Result<Option<String>, NodeError> {
         const NAME: &str = "~serial_number";
@@ -86,14 +95,20 @@ impl Parameters {
 
     /// A relative path starts at `~working_directory`. An empty one counts as unset.
     pub fn path(&self, name: &str) -> Result<Option<PathBuf>, NodeError> {
-        let start = self.text("~working_directory")?.unwrap_or_default();
-        let start = PathBuf::from(start.trim_end_matches('\n'));
-        // A shell leaves the tilde in `recording:=~/scan` alone.
-        let expand = |path: String| match path.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => start.join(path),
-        };
-        Ok(self.text(name)?.filter(|path| !path.is_empty()).map(expand))
+        let directory = self.working_directory()?;
+        Ok(self.text(name)?.filter(|path| !path.is_empty()).map(|path| directory.resolve(&path)))
+    }
+
+    pub fn working_directory(&self) -> Result<WorkingDirectory, NodeError> {
+        let text = self.text("~working_directory")?.unwrap_or_default();
+        Ok(WorkingDirectory(text.trim_end_matches('\n').into()))
+    }
+
+    pub fn destinations(&self) -> Result<Destinations, NodeError> {
+        Ok(match self.path("~save_directory")? {
+            Some(folder) => Destinations::within(&folder).map_err(crate::Error::from)?,
+            None => Destinations::anywhere(self.working_directory()?),
+        })
     }
 
     /// `options`, changed by `~device` and `~allow_cpu_fallback`.
@@ -105,7 +120,8 @@ impl Parameters {
         })
     }
 
-    fn get<T>(
+    /// `rule` says which values `convert` takes.
+    pub fn get<T>(
         &self,
         name: &str,
         rule: &'static str,
@@ -121,7 +137,13 @@ impl Parameters {
             })
         });
         value
-            .map(|value| convert(&value).ok_or(NodeError::Parameter { name, value: value.to_string(), rule }))
+            .map(|value| {
+                convert(&value).ok_or(NodeError::Parameter {
+                    name,
+                    value: value.to_string(),
+                    rule: rule.into(),
+                })
+            })
             .transpose()
     }
 }

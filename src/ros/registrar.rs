@@ -1,4 +1,4 @@
-//! Keeps the master told of the node's topics and services, through its absences and restarts.
+//! Keeps the master told of the node's topics, services and settings, through its absences and restarts.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::master::{CallFailed, Master};
+use super::mirror::Mirror;
 use super::server::{Offer, Server};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
@@ -14,6 +15,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 pub(super) struct Registrar {
     master: Master,
     server: Arc<Server>,
+    mirror: Arc<Mirror>,
     state: Mutex<State>,
     log_readers: AtomicUsize,
 }
@@ -28,7 +30,12 @@ struct State {
 
 impl Registrar {
     pub fn new(master: Master, server: Arc<Server>) -> Self {
-        Self { master, server, state: Mutex::default(), log_readers: AtomicUsize::new(0) }
+        let mirror = Arc::new(Mirror::new(master.clone()));
+        Self { master, server, mirror, state: Mutex::default(), log_readers: AtomicUsize::new(0) }
+    }
+
+    pub fn mirror(&self) -> Arc<Mirror> {
+        Arc::clone(&self.mirror)
     }
 
     /// Never returns.
@@ -52,6 +59,10 @@ impl Registrar {
             log::warn!("the master has gone or forgotten this node; registering again as soon as it answers");
             *state = State { lost: true, ..State::default() };
         }
+        if state.registered == 0 {
+            self.mirror.forget();
+        }
+        self.mirror.update();
         let offers = self.server.offers();
         match offers[state.registered..].iter().try_for_each(|offer| self.register(offer.clone())) {
             Ok(()) if std::mem::take(&mut state.lost) => log::info!("registered with the master again"),

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::error::NodeError;
 use super::identity::Identity;
 use super::master::Master;
+use super::node::Names;
 
 /// The ROS environment that a node would start in.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -30,7 +31,7 @@ impl Setup {
     }
 
     fn try_check() -> Result<Self, NodeError> {
-        let identity = Identity::of_this_process()?;
+        let identity = Identity::of_this_process(Names::OWN.node)?;
         let master_answers = Master::new(&identity, "")?.answers();
         let Identity { master_uri, host, .. } = identity;
         let unresolved = (host.as_str(), 0).to_socket_addrs().is_err();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::messages::ros_time;
 use super::msg::diagnostic_msgs::{DiagnosticArray, DiagnosticStatus, KeyValue};
@@ -12,6 +12,7 @@ use super::msg::slcam::{
 };
 use super::msg::std_msgs::Header;
 use super::server::{Delivery, Packet, Server, Topic};
+use crate::camera::Link;
 use crate::{Error, Scanner, Timings};
 
 pub(super) struct Status {
@@ -19,6 +20,10 @@ pub(super) struct Status {
     name: String,
     /// The queries answer from this, so they never wait for a capture.
     connected: Arc<AtomicBool>,
+    serial_number: String,
+    link: Link,
+    device_name: String,
+    refreshed: Instant,
     captures: u64,
     failures: u64,
     timings: Option<Timings>,
@@ -48,6 +53,10 @@ impl Status {
             topic,
             name,
             connected,
+            serial_number: scanner.description().serial_number.clone(),
+            link: scanner.link(),
+            device_name: scanner.device().name.clone(),
+            refreshed: Instant::now(),
             captures: 0,
             failures: 0,
             timings: None,
@@ -56,10 +65,10 @@ impl Status {
         }
     }
 
-    pub fn note_capture(&mut self, result: &Result<Timings, Error>) {
+    pub fn note_capture(&mut self, result: Result<Timings, &Error>) {
         self.last_capture_failed = result.is_err();
         match result {
-            Ok(timings) => (self.captures, self.timings) = (self.captures + 1, Some(*timings)),
+            Ok(timings) => (self.captures, self.timings) = (self.captures + 1, Some(timings)),
             Err(error) => (self.failures, self.last_error) = (self.failures + 1, error.to_string()),
         }
     }
@@ -71,9 +80,20 @@ impl Status {
         }
     }
 
-    pub fn publish(&self, scanner: &Scanner) {
-        let link = scanner.link();
-        self.connected.store(link.connected, Ordering::Relaxed);
+    /// Looks at the scanner, and publishes.
+    pub fn refresh(&mut self, scanner: &Scanner) {
+        (self.link, self.device_name) = (scanner.link(), scanner.device().name.clone());
+        self.connected.store(self.link.connected, Ordering::Relaxed);
+        self.refreshed = Instant::now();
+        self.publish();
+    }
+
+    pub fn refreshed(&self) -> Instant {
+        self.refreshed
+    }
+
+    pub fn publish(&self) {
+        let link = &self.link;
         let (level, message) = match (link.connected, self.last_capture_failed) {
             (false, _) => (DiagnosticStatus::ERROR, "disconnected"),
             (true, true) => (DiagnosticStatus::WARN, "the last capture failed"),
@@ -83,8 +103,8 @@ impl Status {
             self.timings.map(|it| format!("{:.3}", stage(it).as_secs_f64() * 1e3)).unwrap_or_default()
         };
         let values = [
-            ("link", link.summary),
-            ("compute_device", scanner.device().name.clone()),
+            ("link", link.summary.clone()),
+            ("compute_device", self.device_name.clone()),
             ("captures", self.captures.to_string()),
             ("failed_captures", self.failures.to_string()),
             ("retries", link.retries.to_string()),
@@ -98,7 +118,7 @@ impl Status {
             level,
             name: self.name.clone(),
             message: message.into(),
-            hardware_id: scanner.description().serial_number.clone(),
+            hardware_id: self.serial_number.clone(),
             values: values.map(|(key, value)| KeyValue { key: key.into(), value }).into(),
         };
         let header = Header { stamp: ros_time(SystemTime::now()), ..Header::default() };

@@ -17,7 +17,7 @@ fn balance() -> Key {
 }
 
 fn gamma() -> Key {
-    key("Processing.Color.Gamma").range(0.1, 4.0)
+    key("Processing.Color.Gamma").range(Settings::MIN_GAMMA, 4.0)
 }
 
 describe! {

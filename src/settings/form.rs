@@ -97,7 +97,7 @@ impl Form {
     pub fn load(&mut self, file: &SettingsFile) -> Result<(), SettingsError> {
         let filled = |page: usize, given: &[(usize, f64)]| {
             let mut values = self.default_page(page);
-            given.iter().for_each(|&(slot, number)| values.set(slot, number));
+            values.change(given);
             values
         };
         let general = filled(0, &file.general);

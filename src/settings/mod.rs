@@ -25,6 +25,8 @@ pub(crate) use setting::{Kind, Parameter};
 pub(crate) use values::Values;
 
 impl Settings {
+    pub(crate) const MIN_GAMMA: f64 = 0.1;
+
     /// No filter: only the checks of a code's validity.
     pub fn raw() -> Self {
         Self::default().without_filters()

@@ -25,7 +25,7 @@ pub(crate) enum Role {
     Switch,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Setting {
     /// Its path in a file, and then other spellings of it.
     pub keys: Vec<String>,

@@ -4,7 +4,7 @@ use super::describe::Described;
 use super::setting::{Role, Setting};
 use super::{Parameter, SettingsError};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Values {
     table: &'static [Setting],
     numbers: Vec<f64>,
@@ -26,12 +26,29 @@ impl Values {
         Parameter::all(self.table)
     }
 
-    /// Takes the nearest number in the setting's range. NaN has none, and changes nothing.
-    pub fn set(&mut self, slot: usize, number: f64) {
+    pub fn get(&self, slot: usize) -> f64 {
+        self.numbers[slot]
+    }
+
+    /// Takes the nearest number in the setting's range.
+    fn set(&mut self, slot: usize, number: f64) {
         let [least, most] = self.table[slot].range;
-        if !number.is_nan() {
-            self.numbers[slot] = number.clamp(least, most);
-        }
+        self.numbers[slot] = number.clamp(least, most);
+    }
+
+    /// Sets slots to numbers. A setting with two names may come twice: the changed one counts.
+    pub fn change(&mut self, changes: &[(usize, f64)]) {
+        let before = self.numbers.clone();
+        let changed = changes.iter().filter(|&&(slot, number)| number != before[slot]);
+        changed.for_each(|&(slot, number)| self.set(slot, number));
+    }
+
+    /// The least of each range, and the most.
+    pub fn limits(&self) -> [Self; 2] {
+        [0, 1].map(|end| Self {
+            table: self.table,
+            numbers: self.table.iter().map(|it| it.range[end]).collect(),
+        })
     }
 
     pub(super) fn clamped(mut self) -> Self {

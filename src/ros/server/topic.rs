@@ -28,6 +28,8 @@ impl Delivery {
     pub const STALL_LIMIT: Duration = Duration::from_secs(30);
     /// The start-up's lines are written before any subscriber has had time to connect.
     pub const LOG: Self = Self { waiting: 256, kept: 32, stall_limit: Self::STALL_LIMIT };
+    /// For small messages that tell a state.
+    pub const LATCHED: Self = Self { waiting: 16, kept: 1, stall_limit: Self::STALL_LIMIT };
 
     /// For large messages, of which only recent ones matter.
     pub fn newest(latched: bool, stall_limit: Duration) -> Self {

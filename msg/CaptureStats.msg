@@ -1,0 +1,14 @@
+# What one 3D capture gave, and what it took. The header is that of its cloud.
+Header header
+uint32 width
+uint32 height
+uint32 valid_points
+
+# Waiting for the camera.
+float64 acquire_ms
+# Frames to the OpenCL device; it overlaps the acquisition where the camera allows.
+float64 upload_ms
+# The kernels, filters included.
+float64 decode_ms
+# Results to the host.
+float64 download_ms

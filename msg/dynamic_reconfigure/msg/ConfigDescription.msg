@@ -1,0 +1,4 @@
+Group[] groups
+Config max
+Config min
+Config dflt

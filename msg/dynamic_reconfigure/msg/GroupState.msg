@@ -1,0 +1,4 @@
+string name
+bool state
+int32 id
+int32 parent

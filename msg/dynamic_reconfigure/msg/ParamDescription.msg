@@ -1,0 +1,5 @@
+string name
+string type
+uint32 level
+string description
+string edit_method

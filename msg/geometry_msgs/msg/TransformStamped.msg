@@ -1,0 +1,3 @@
+Header header
+string child_frame_id
+Transform transform

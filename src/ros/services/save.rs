@@ -1,0 +1,62 @@
+//! The service that captures, publishes and saves.
+
+use std::path::Path;
+
+use crate::Output;
+use crate::io::{self, Problem, Recording};
+use crate::ros::error::CallError;
+use crate::ros::msg::slcam::{CaptureAndSave, CaptureAndSaveRes};
+use crate::ros::paths::Destinations;
+use crate::ros::server::Server;
+use crate::ros::station::{Jobs, Station};
+
+pub(super) fn offer(server: &Server, destinations: Destinations, jobs: &Jobs) {
+    let jobs = jobs.clone();
+    server.offer_service::<CaptureAndSave>("capture_and_save", move |request| {
+        let destinations = destinations.clone();
+        jobs.run("capture_and_save", move |station| {
+            capture_and_save(station, &destinations, &request.file_path).map(|()| CaptureAndSaveRes {})
+        })
+    });
+}
+
+/// Whatever can be known to fail does so before the capture.
+fn capture_and_save(
+    station: &mut Station,
+    destinations: &Destinations,
+    file_path: &str,
+) -> Result<(), CallError> {
+    let extension = Path::new(file_path).extension().unwrap_or_default().to_ascii_lowercase();
+    let path = || destinations.resolve(file_path);
+    let path = match extension.to_str() {
+        _ if file_path.ends_with('/') => {
+            let path = path()?;
+            Recording::check_destination(&path)?;
+            record(station, &path)?.write(&path)?;
+            path
+        }
+        // Programs written for Zivid's cameras ask for this, over and over under one name.
+        Some("zdf") => {
+            let path = path()?;
+            Recording::check_replaceable(&path)?;
+            record(station, &path)?.replace(&path)?;
+            path
+        }
+        Some("ply" | "pcd") => {
+            let path = path()?;
+            io::write_cloud(&path, &station.capture(&[Output::Points])?)?;
+            path
+        }
+        _ => {
+            let rule = "a path that ends in .ply or .pcd, or for a recording in .zdf or a slash";
+            return Err(CallError::request("file_path", format!("{file_path:?}"), rule));
+        }
+    };
+    log::info!("saved {}", path.display());
+    Ok(())
+}
+
+fn record(station: &mut Station, path: &Path) -> Result<Recording, CallError> {
+    station.capture(&[])?;
+    Ok(station.scanner.last_frames().ok_or_else(|| Problem::NotCaptured("frames").at(path))?)
+}

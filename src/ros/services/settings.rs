@@ -1,0 +1,32 @@
+//! The services that load settings files.
+
+use std::sync::Arc;
+
+use crate::ros::msg::slcam::{
+    LoadSettings2DFromFile, LoadSettings2DFromFileRes, LoadSettingsFromFile, LoadSettingsFromFileRes,
+};
+use crate::ros::paths::WorkingDirectory;
+use crate::ros::reconfigure::Controls;
+use crate::ros::server::Server;
+use crate::settings::Scope;
+
+pub(super) fn offer(server: &Server, directory: WorkingDirectory, controls: &Arc<Controls>) {
+    let controls = Arc::clone(controls);
+    let load = move |scope, file_path: &str| {
+        let path = directory.resolve(file_path);
+        let result = match file_path {
+            "" => Err("file_path is empty; name a settings file".into()),
+            _ => controls.load(scope, &path).map_err(|error| error.to_string()),
+        };
+        result
+            .inspect(|()| log::info!("loaded {}", path.display()))
+            .inspect_err(|reason| log::error!("the settings stay as they were: {reason}"))
+    };
+    let load_too = load.clone();
+    server.offer_service::<LoadSettingsFromFile>("load_settings_from_file", move |request| {
+        load(Scope::ThreeD, &request.file_path).map(|()| LoadSettingsFromFileRes {})
+    });
+    server.offer_service::<LoadSettings2DFromFile>("load_settings_2d_from_file", move |request| {
+        load_too(Scope::TwoD, &request.file_path).map(|()| LoadSettings2DFromFileRes {})
+    });
+}

@@ -1,0 +1,111 @@
+//! The scanner with all that surrounds a capture, and the jobs by which services reach it.
+
+use std::sync::{Arc, mpsc};
+
+use super::error::CallError;
+use super::publisher::Publisher;
+use super::reconfigure::Controls;
+use super::status::Status;
+use crate::compute::ComputeOptions;
+use crate::settings::Scope;
+use crate::{Cloud, Error, Output, Scanner, doctor};
+
+pub(super) struct Station {
+    pub scanner: Scanner,
+    pub controls: Arc<Controls>,
+    pub publisher: Publisher,
+    pub status: Status,
+    pub options: ComputeOptions,
+}
+
+impl Station {
+    /// Captures, with the settings of this moment, `outputs` and whatever the subscribers want. It
+    /// publishes all of that or nothing.
+    pub fn capture(&mut self, outputs: &[Output]) -> Result<Cloud, Error> {
+        let mut all = self.publisher.wanted_outputs();
+        all.retain(|it| !outputs.contains(it));
+        all.extend(outputs);
+        self.capture_by(Scope::ThreeD, |Self { scanner, controls, publisher, .. }| {
+            scanner.settings = controls.settings()?;
+            scanner.capture_with(&all, |stamp| publisher.announce(stamp))
+        })
+    }
+
+    pub fn capture_2d(&mut self) -> Result<Cloud, Error> {
+        self.capture_by(Scope::TwoD, |Self { scanner, controls, publisher, .. }| {
+            scanner.settings_2d = controls.settings_2d()?;
+            scanner.capture_2d(|stamp| publisher.announce(stamp))
+        })
+    }
+
+    fn capture_by(
+        &mut self,
+        scope: Scope,
+        attempt: impl Fn(&mut Self) -> Result<Cloud, Error>,
+    ) -> Result<Cloud, Error> {
+        let result = loop {
+            self.publisher.forget_announcements();
+            match attempt(self) {
+                Err(Error::BuffersInUse) if self.publisher.disconnect_slowest() => {}
+                result => break result,
+            }
+        };
+        if let Ok(cloud) = &result {
+            self.publisher.publish(cloud, scope);
+            self.publisher.wait_for_room();
+        }
+        self.status.note_capture(result.as_ref().map(|cloud| cloud.timings));
+        // Before the reply, so that a client whose call failed can ask why.
+        self.status.refresh(&self.scanner);
+        result
+    }
+
+    /// Checks the link to an idle rig, and mends it if it can.
+    pub fn watch_link(&mut self) {
+        if let Err(error) = self.scanner.keep_connected() {
+            self.status.note_link_error(&error);
+        }
+        self.status.refresh(&self.scanner);
+    }
+
+    /// A report on OpenCL takes a while to gather, so this follows the reply.
+    pub fn log_failure(&self, what: &str, error: &CallError) {
+        match error {
+            CallError::Scanner(error) => {
+                log::error!("{what} failed: {}", doctor::explain(error, &self.options))
+            }
+            error => log::error!("{what} failed: {error}"),
+        }
+    }
+}
+
+pub(super) type Job = Box<dyn FnOnce(&mut Station) + Send>;
+
+/// The queue of the thread that owns the station.
+#[derive(Clone)]
+pub(super) struct Jobs(pub mpsc::Sender<Job>);
+
+impl Jobs {
+    /// Runs `job` after those before it, and waits for its result. A failure is logged as `what`'s,
+    /// and comes back as text for the client.
+    pub fn run<T: Send + 'static, E: Into<CallError>>(
+        &self,
+        what: &'static str,
+        job: impl FnOnce(&mut Station) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, String> {
+        let (reply, replied) = mpsc::channel();
+        let _ = self.0.send(Box::new(move |station| match job(station).map_err(E::into) {
+            Ok(value) => drop(reply.send(Ok(value))),
+            Err(error) => {
+                let _ = reply.send(Err(error.to_string()));
+                station.log_failure(what, &error);
+            }
+        }));
+        replied.recv().unwrap_or_else(|_| Err("the node is stopping".into()))
+    }
+
+    /// Makes the thread look up from its queue.
+    pub fn wake(&self) {
+        let _ = self.0.send(Box::new(|_| {}));
+    }
+}

@@ -1,0 +1,49 @@
+//! The projector's frame, on /tf_static.
+
+use std::time::SystemTime;
+
+use nalgebra::{Isometry3, UnitQuaternion};
+
+use super::error::NodeError;
+use super::messages::ros_time;
+use super::msg::geometry_msgs::{Quaternion, Transform, TransformStamped, Vector3};
+use super::msg::std_msgs::Header;
+use super::msg::tf2_msgs::TFMessage;
+use super::parameters::Parameters;
+use super::server::{Delivery, Packet, Server};
+use crate::geometry::Calibration;
+
+pub(super) fn publish(
+    server: &Server,
+    parameters: &Parameters,
+    frame_id: &str,
+    calibration: &Calibration,
+) -> Result<(), NodeError> {
+    let projector_frame_id = parameters.text("~projector_frame_id")?.unwrap_or_else(|| {
+        match frame_id.strip_suffix("optical_frame") {
+            Some(start) => format!("{start}projector_optical_frame"),
+            None => format!("{frame_id}_projector"),
+        }
+    });
+    if projector_frame_id.is_empty() {
+        return Ok(());
+    }
+    let pose = calibration.projector_from_camera.inverse();
+    let pose = Isometry3::from_parts(pose.translation, UnitQuaternion::from_rotation_matrix(&pose.rotation));
+    let projector = TransformStamped {
+        header: Header { stamp: ros_time(SystemTime::now()), frame_id: frame_id.into(), seq: 0 },
+        child_frame_id: projector_frame_id,
+        transform: transform(&pose),
+    };
+    let topic = server.advertise::<TFMessage>("/tf_static", Delivery::LATCHED);
+    topic.publish(Packet::of(&TFMessage { transforms: vec![projector] }));
+    Ok(())
+}
+
+fn transform(pose: &Isometry3<f64>) -> Transform {
+    let (shift, turn) = (pose.translation, pose.rotation);
+    Transform {
+        translation: Vector3 { x: shift.x, y: shift.y, z: shift.z },
+        rotation: Quaternion { x: turn.i, y: turn.j, z: turn.k, w: turn.w },
+    }
+}
