@@ -22,7 +22,8 @@ demo: build
 
 ros: build
 	@scripts/set-up opencl ros
-	scripts/python-types python
+	scripts/ros-types.py slcam --python python --include include
+	scripts/ros-types.py zivid_camera --python compat/python --include compat/include
 
 test: ros
 	@scripts/set-up test
@@ -37,13 +38,15 @@ lint:
 	$(CARGO) clippy --release --locked --no-default-features -- -D warnings
 	$(TARGET)/lint/bin/ruff check .
 	$(TARGET)/lint/bin/ruff format --check .
-	shellcheck .ci/run setup.bash scripts/* docker/test-image docker/check-cloud
+	$(TARGET)/lint/bin/mypy samples scripts/*.py compat/zivid_camera/zivid_camera_node
+	shellcheck .ci/run setup.bash $(filter-out %.py,$(wildcard scripts/*)) docker/test-image docker/check-cloud
 
 # Follows `make ros`. It does not build, so that root need not have Rust.
 install:
 	install -D $(TARGET)/release/slcam $(DESTDIR)$(PREFIX)/bin/slcam
 	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam package.xml
 	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam/launch launch/*.launch
+	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam/rviz rviz/*.rviz
 	ln -sf $(PREFIX)/bin/slcam $(DESTDIR)$(ROS_SHARE)/slcam/slcam
 	install -D -m 644 -t $(DESTDIR)/etc/udev/rules.d udev/*.rules
-	scripts/python-types $(DESTDIR)/usr/lib/python3/dist-packages
+	scripts/ros-types.py slcam --python $(DESTDIR)/usr/lib/python3/dist-packages

@@ -6,6 +6,9 @@
   <arg name="frame_id" default="slcam_optical_frame" doc="The frame of every message"/>
   <arg name="device" default="auto" doc="gpu, cpu, or part of an OpenCL device's or platform's name"/>
   <arg name="allow_cpu_fallback" default="false" doc="Use the CPU if the GPU is broken"/>
+  <arg name="settings_file" default="" doc="The settings to start with; empty for the defaults"/>
+  <arg name="rate_hz" default="0" doc="Capture continuously at this rate; 0 for only when asked"/>
+  <arg name="save_directory" default="" doc="The only folder that capture_and_save may write in"/>
   <arg name="required" default="true" doc="End the launch when the node ends"/>
 
   <node pkg="slcam" type="slcam" args="node" ns="$(arg ns)" name="$(arg name)" output="screen"
@@ -13,6 +16,11 @@
     <param name="frame_id" type="str" value="$(arg frame_id)"/>
     <param name="device" type="str" value="$(arg device)"/>
     <param name="allow_cpu_fallback" type="bool" value="$(arg allow_cpu_fallback)"/>
+    <param name="settings_file" type="str" value="$(arg settings_file)"/>
+    <param name="rate_hz" type="double" value="$(arg rate_hz)"/>
+    <!-- Leaving the argument out must not lift a limit that was set elsewhere. -->
+    <param name="save_directory" type="str" value="$(arg save_directory)"
+           if="$(eval arg('save_directory') != '')"/>
     <!-- roslaunch starts nodes in ~/.ros, but a relative path means where the user typed it. -->
     <param name="working_directory" command="pwd"/>
   </node>

@@ -4,10 +4,12 @@ import queue
 import subprocess
 import textwrap
 
+import dynamic_reconfigure.client
 import numpy
 import pytest
 import rospy
 from harness import PATIENCE_S, ROOT, Graph, wait_for
+from slcam.srv import LoadSettingsFromFile
 from std_srvs.srv import Empty
 
 NAMESPACES = (f"/rig{number}" for number in itertools.count())
@@ -51,6 +53,7 @@ class Client:
         self.node_name = f"{self.ns}/slcam"
         self.capture = rospy.ServiceProxy(f"{self.ns}/capture", Empty)
         self.subscriptions = []
+        self.servers = {}
 
     def start(self, *arguments, **variables):
         self.node = self.graph.start_node(f"__ns:={self.ns}", *arguments, **variables)
@@ -70,12 +73,65 @@ class Client:
         return self.graph.subscribers(self.node_name, f"{self.ns}/{topic}")
 
 
+    def service(self, name, kind):
+        return rospy.ServiceProxy(f"{self.ns}/{name}", kind)
+
+    def settings(self, server):
+        if server not in self.servers:
+            self.servers[server] = dynamic_reconfigure.client.Client(f"{self.ns}/{server}", PATIENCE_S)
+        return self.servers[server]
+
+    def set(self, server="settings", **changes):
+        return self.settings(server).update_configuration(changes)
+
+    def values(self, server="settings"):
+        """As the parameter server has them."""
+        return rospy.get_param(f"{self.ns}/{server}")
+
+    def hang_up(self):
+        while self.subscriptions:
+            self.subscriptions.pop().unregister()
+        while self.servers:
+            self.servers.popitem()[1].close()
+
+
 @pytest.fixture
 def client(graph):
     client = Client(graph)
     yield client
-    for subscription in client.subscriptions:
-        subscription.unregister()
+    client.hang_up()
+
+
+@pytest.fixture(scope="module")
+def shared_client(shared_graph):
+    """Starts nodes that live until the module's last test. The `graph` fixture would end them."""
+    clients = []
+
+    def start(*arguments):
+        clients.append(Client(shared_graph))
+        clients[-1].start(*arguments)
+        return clients[-1]
+
+    yield start
+    for client in clients:
+        client.hang_up()
+    shared_graph.close(keep=1)
+
+
+@pytest.fixture(scope="module")
+def shared_node(shared_client, wall):
+    return shared_client(f"_file_camera_path:={wall}")
+
+
+@pytest.fixture
+def node(shared_node, tmp_path_factory):
+    """A client of a node that replays the wall, and is put back to its defaults after each test."""
+    yield shared_node
+    shared_node.hang_up()
+    defaults = tmp_path_factory.mktemp("settings") / "defaults.yml"
+    for name, key in ("settings", "Settings"), ("settings_2d", "Settings2D"):
+        defaults.write_text(f"format: 1\n{key}:")
+        shared_node.service(f"load_{name}_from_file", LoadSettingsFromFile)(str(defaults))
 
 
 @pytest.fixture(scope="session")

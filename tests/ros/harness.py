@@ -11,6 +11,8 @@ import tempfile
 import time
 import xmlrpc.client
 
+import numpy
+
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 SLCAM = str(ROOT / "slcam")
 PATIENCE_S = 60
@@ -22,6 +24,10 @@ def wait_for(condition, what, timeout_s=PATIENCE_S):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
     return result
+
+
+def pixels(message, dtype):
+    return numpy.frombuffer(message.data, dtype).reshape(message.height, message.width, -1)
 
 
 class Process:
@@ -84,9 +90,9 @@ class Graph:
             "ROS_MASTER_URI": self.uri,
             "ROS_IP": "127.0.0.1",
             "ROS_HOME": str(home),
-            "ROS_PACKAGE_PATH": str(ROOT),
+            "ROS_PACKAGE_PATH": f"{ROOT}:{ROOT}/compat",
             "PATH": "/usr/bin:" + os.environ["PATH"],
-            "PYTHONPATH": str(ROOT / "python"),
+            "PYTHONPATH": f"{ROOT}/python:{ROOT}/compat/python",
             "PYTHONUNBUFFERED": "1",
         }
         self.processes = []

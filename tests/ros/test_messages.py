@@ -8,7 +8,7 @@ import numpy
 import pytest
 import rosbag
 import rospy
-from harness import ROOT, handshake, wait_for
+from harness import ROOT, handshake, pixels, wait_for
 from rosgraph_msgs.msg import Log
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
@@ -27,10 +27,6 @@ def launch(client, file, *arguments, cwd=None):
     launcher = client.graph.start("roslaunch", "slcam", file, f"ns:={client.ns}", *arguments, cwd=cwd)
     launcher.wait_for_output("is ready")
     return launcher
-
-
-def pixels(message, dtype):
-    return numpy.frombuffer(message.data, dtype).reshape(message.height, message.width, -1)
 
 
 def test_replay_launch_publishes_the_documented_layout(client, wall):

@@ -1,0 +1,3 @@
+uint32 seq
+time stamp
+string frame_id

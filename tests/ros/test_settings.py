@@ -1,0 +1,165 @@
+"""The settings, as dynamic_reconfigure's Python client, rosparam and settings files reach them."""
+
+import signal
+
+import dynamic_reconfigure.client
+import numpy
+import pytest
+import rospy
+from dynamic_reconfigure.msg import Config, ConfigDescription, DoubleParameter, IntParameter, StrParameter
+from dynamic_reconfigure.srv import Reconfigure
+from harness import PATIENCE_S, SLCAM, handshake, pixels, wait_for
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from zivid_camera import srv
+from zivid_camera.cfg import (
+    Settings2DAcquisitionConfig,
+    Settings2DConfig,
+    SettingsAcquisitionConfig,
+    SettingsConfig,
+)
+
+SERVERS = {
+    "settings": SettingsConfig,
+    **{f"settings/acquisition_{number}": SettingsAcquisitionConfig for number in range(10)},
+    "settings_2d": Settings2DConfig,
+    "settings_2d/acquisition_0": Settings2DAcquisitionConfig,
+}
+HDR = """
+__version__: {serializer: 1, data: 8}
+Settings:
+  Acquisitions:
+    - Acquisition: {Aperture: 4, ExposureTime: 20000, Gain: __not_set__}
+    - Acquisition: {Aperture: 8, ExposureTime: 40000, Gain: 2}
+  Processing: {Color: {Gamma: 0.5}}
+"""
+
+
+def test_all_13_servers_describe_what_the_generated_classes_hold(node):
+    for name, generated in SERVERS.items():
+        descriptions = node.settings(name).get_parameter_descriptions(PATIENCE_S)
+        for limit, expected in ("default", generated.defaults), ("min", generated.min), ("max", generated.max):
+            assert {it["name"]: it[limit] for it in descriptions} == expected
+        assert node.values(name).get("enabled", False) == name.endswith("_0")
+    assert not node.graph.ask("lookupService", f"{node.ns}/settings/acquisition_10/set_parameters")
+    for kind, address in [
+        (Reconfigure, {"service": f"{node.ns}/settings/set_parameters"}),
+        (Config, {"topic": f"{node.ns}/settings/parameter_updates"}),
+        (ConfigDescription, {"topic": f"{node.ns}/settings/parameter_descriptions"}),
+    ]:
+        assert handshake(node.address, **address)[1]["md5sum"] == kind._md5sum
+
+
+def test_a_change_is_clamped_mirrored_and_announced_under_both_its_names(node):
+    heard = []
+    listener = dynamic_reconfigure.client.Client(f"{node.ns}/settings", config_callback=heard.append)
+    reply = node.set(
+        processing_color_balance_red=99,
+        sampling_pixel="SamplingPixelRedSubsample2x2",
+        processing_filters_experimental_hole_filling_strictness=3,
+    )
+    expected = {
+        "processing_color_balance_red": 8.0,
+        "sampling_pixel": SettingsConfig.Settings_SamplingPixelRedSubsample2x2,
+        "processing_filters_hole_repair_strictness": 3,
+    }.items()
+    assert expected <= reply.items() and expected <= node.values().items()
+    wait_for(lambda: heard and expected <= heard[-1].items(), "the update")
+    listener.close()
+    # Such clients send everything back, with one of the two names unchanged.
+    assert node.set(**reply | {"processing_resampling": 1}).processing_resampling_mode == 1
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"ints": [IntParameter("no_such", 1)]},
+        {"strs": [StrParameter("processing_color_gamma", "bright")]},
+        {"doubles": [DoubleParameter("processing_color_gamma", float("nan"))]},
+    ],
+)
+def test_a_faulty_request_changes_nothing(node, fault):
+    before, request = node.values(), Config(**fault)
+    request.ints.insert(0, IntParameter("sampling_color", 1))
+    with pytest.raises(rospy.ServiceException, match="no_such|must be 0.1 to 4"):
+        node.service("settings/set_parameters", Reconfigure)(request)
+    assert node.values() == before
+
+
+def test_settings_reach_the_cloud_and_its_camera_info(node):
+    clouds, infos = node.subscribe("points/xyz", PointCloud2), node.subscribe("depth/camera_info", CameraInfo)
+    node.set(sampling_pixel=SettingsConfig.Settings_SamplingPixelBy4x4)
+    node.capture()
+    points, info = pixels(clouds(), "f4")[..., :3], infos()
+    assert points.shape[:2] == (info.height, info.width) == (225, 300)
+    rows, columns = numpy.nonzero(numpy.isfinite(points[..., 2]))
+    projected = points[rows, columns] @ numpy.reshape(info.K, (3, 3)).T
+    assert len(rows) > 60_000
+    assert abs(projected[:, :2] / projected[:, 2:] - numpy.c_[columns, rows]).max() < 0.1
+
+    node.set(region_of_interest_depth_enabled=True, region_of_interest_depth_range_max=900)
+    node.capture()
+    assert numpy.isnan(pixels(clouds(), "f4")[..., 2]).all()
+
+
+def test_settings_that_cannot_capture_are_accepted_and_fail_the_capture(node):
+    node.set(region_of_interest_box_enabled=True)
+    with pytest.raises(rospy.ServiceException, match="has no volume"):
+        node.capture()
+    node.set(region_of_interest_box_point_a_x=100, region_of_interest_box_point_b_y=100)
+    node.capture()
+    for server, service in ("settings", "capture"), ("settings_2d", "capture_2d"):
+        node.set(f"{server}/acquisition_0", enabled=False)
+        with pytest.raises(rospy.ServiceException, match=f"no acquisition is enabled.*{server}/acq"):
+            node.service(service, srv.Capture)()
+
+
+def test_a_file_replaces_everything_or_nothing_and_warns_once(node, tmp_path):
+    load = node.service("load_settings_from_file", srv.LoadSettingsFromFile)
+    node.set("settings/acquisition_5", enabled=True)
+    node.set(processing_filters_cluster_removal_enabled=True)
+    (tmp_path / "hdr.yml").write_text(HDR)
+    for _ in range(2):
+        load(str(tmp_path / "hdr.yml"))
+    loaded = node.values()
+    assert [loaded[f"acquisition_{n}"]["enabled"] for n in range(10)] == [True] * 2 + [False] * 8
+    assert (loaded["processing_color_gamma"], loaded["processing_filters_cluster_removal_enabled"]) == (0.5, False)
+    second = node.settings("settings/acquisition_1")
+    wait_for(lambda: second.get_configuration().exposure_time == 40000, "the client to hear of it")
+    assert node.node.output().count("`Aperture`") == 1
+    node.capture()
+
+    (tmp_path / "bad.yml").write_text(HDR.replace("20000", "30000").replace("Gamma", "Gama"))
+    for path, words in (tmp_path / "bad.yml", "Color.Gama"), (tmp_path / "none.yml", "none.yml"), ("", "empty"):
+        with pytest.raises(rospy.ServiceException, match=words):
+            load(str(path))
+    with pytest.raises(rospy.ServiceException, match="Settings2D"):
+        node.service("load_settings_2d_from_file", srv.LoadSettings2DFromFile)(str(tmp_path / "hdr.yml"))
+    assert node.values() == loaded
+
+
+def test_a_2d_file_acts_on_2d_captures_alone(node, tmp_path):
+    images = node.subscribe("color/image_color", Image, lambda it: pixels(it, "u1")[0, 500].tolist())
+    (tmp_path / "2d.yml").write_text("format: 1\nSettings2D: {Processing: {Color: {Balance: {Red: 2}}}}")
+    node.service("load_settings_2d_from_file", srv.LoadSettings2DFromFile)(str(tmp_path / "2d.yml"))
+    node.service("capture_2d", srv.Capture2D)()
+    node.capture()
+    assert (images(), images()) == ([240, 120, 120, 255], [120, 120, 120, 255])
+
+
+def test_presets_are_kept_and_outlive_the_master(own_graph, replay):
+    master = own_graph.start_master()
+    presets = {"processing_color_gamma": 2, "sampling_pixel": "by2x2", "acquisition_2": {"gain": 5000.0}}
+    own_graph.ask("setParam", "/settings", presets)
+    own_graph.start_node(replay, "_max_capture_acquisitions:=3")
+    kept = own_graph.ask("getParam", "/settings")
+    assert (kept["processing_color_gamma"], kept["sampling_pixel"], kept["acquisition_2"]["gain"]) == (2, 5, 1000)
+    assert "acquisition_3" not in kept
+
+    master.send(signal.SIGKILL)
+    master.exit_code()
+    own_graph.start_master()
+    wait_for(lambda: own_graph.ask("getParam", "/settings") == kept, "the settings to come back")
+
+    own_graph.ask("setParam", "/other/settings/acquisition_0/enabled", "perhaps")
+    result = own_graph.run(SLCAM, "node", replay, "__ns:=other")
+    assert result.returncode == 2 and "/other/settings/acquisition_0/enabled" in result.stderr
