@@ -5,6 +5,8 @@
 driver's name, and its Config classes, which come from `slcam settings --format json`.
 """
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import io
@@ -19,9 +21,8 @@ from typing import Any
 from genpy import generate_initpy, generator
 
 ROOT = Path(__file__).resolve().parents[1]
-SEARCH_PATH = {folder.parent.name: [str(folder)] for folder in ROOT.glob("msg/*/msg")} | {
-    "slcam": [str(ROOT / "msg")]
-}
+SEARCH_PATH = {folder.parent.name: [str(folder)] for folder in ROOT.glob("msg/*/msg")}
+SEARCH_PATH["slcam"] = [str(ROOT / "msg")]
 ZIVID_SERVICES = [
     "CameraInfoModelName",
     "CameraInfoSerialNumber",

@@ -60,12 +60,7 @@ pub(crate) struct Form {
 impl Form {
     /// The defaults, with room for `room` acquisitions, of which the rig's own are on.
     pub fn new(scope: Scope, exposures: &[Exposure], room: usize) -> Self {
-        let acquisition = |exposure: &Exposure| Acquisition {
-            exposure_time_us: (exposure.time.as_secs_f64() * 1e6).round() as i32,
-            gain: exposure.gain,
-            ..Acquisition::default()
-        };
-        let rig = exposures.iter().take(scope.max_acquisitions()).map(acquisition).collect();
+        let rig = exposures.iter().take(scope.max_acquisitions()).map(|&it| it.into()).collect();
         let mut form = Self { scope, pages: vec![scope.defaults(); 1 + room], rig };
         for page in 1..=room {
             let values = form.default_page(page);

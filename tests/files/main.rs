@@ -8,5 +8,6 @@ mod mistakes;
 mod outputs;
 mod rigs;
 mod saves;
+mod settings;
 mod stored;
 mod variants;

@@ -6,7 +6,9 @@ use slcam::camera::simulator::{Rig, Scene, Simulator};
 use slcam::camera::{Camera, Description, Exposure};
 use slcam::io::{FileError, read_settings};
 use slcam::pattern::Size;
-use slcam::settings::{Acquisition, ColourMode, PixelSampling, ReflectionMode, Resampling, Scope, SettingsFile};
+use slcam::settings::{
+    Acquisition, ColourMode, PixelSampling, ReflectionMode, Resampling, Scope, SettingsFile,
+};
 use slcam::{Settings, Settings2d};
 
 use crate::common::{Saved, read_pcd, run, slcam};
@@ -63,13 +65,15 @@ fn data_version_8_with_values_left_to_the_rig() {
     );
     let expected = changed(|it| {
         it.acquisitions = vec![acquisition(100_000, 16.0, 3.0), acquisition(7000, 2.0, 0.5)];
-        (it.colour_balance, it.colour_gamma, it.colour_mode) = ([2.0, 1.0, 8.0], 0.25, ColourMode::ToneMapping);
+        (it.colour_balance, it.colour_gamma, it.colour_mode) =
+            ([2.0, 1.0, 8.0], 0.25, ColourMode::ToneMapping);
         (it.edge_removal, it.edge_tolerance_px, it.min_snr) = (true, 0.2, 3.0);
         (it.outlier_removal, it.outlier_distance_mm, it.reflection_removal) = (false, 14.0, true);
         (it.smoothing, it.smoothing_sigma_px) = (true, 5.0);
     });
     assert_eq!(settings, expected);
-    let ten = "Diagnostics: {Enabled: no}, Processing: {Color: {Experimental: {ToneMapping: {Enabled: hdrOnly}}}}";
+    let ten =
+        "Diagnostics: {Enabled: no}, Processing: {Color: {Experimental: {ToneMapping: {Enabled: hdrOnly}}}}";
     assert_eq!(zivid(10, ten).colour_mode, ColourMode::Automatic);
 }
 
@@ -92,7 +96,8 @@ fn data_version_17_and_the_later_spellings_agree() {
         (it.hole_repair, it.hole_size, it.hole_strictness) = (true, 1.0, 4);
         (it.box_crop, it.box_extents_mm, it.box_origin_mm) = (true, [-2.0, 200.5], [1.0, 2.0, 3.0]);
         (it.box_a_mm, it.box_b_mm) = ([4.0, 5.0, 7.0], [-8.0, 9.0, 10.0]);
-        (it.depth_crop, it.depth_range_mm, it.reflection_mode) = (true, [800.0, 2000.0], ReflectionMode::Local);
+        (it.depth_crop, it.depth_range_mm, it.reflection_mode) =
+            (true, [800.0, 2000.0], ReflectionMode::Local);
     });
     assert_eq!(old, expected);
 
@@ -182,7 +187,8 @@ fn the_printed_defaults_load_as_the_defaults_and_the_manual_is_current() {
     let file = read(Scope::TwoD, printed("yaml-2d")).unwrap();
     assert_eq!(file.settings_2d(&rig()).unwrap(), Settings2d::default());
 
-    let page = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/settings.md")).unwrap();
+    let page =
+        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/settings.md")).unwrap();
     assert!(
         page.ends_with(&printed("markdown")),
         "replace the tables in docs/settings.md with the output of `slcam settings --format markdown`"
@@ -198,7 +204,8 @@ fn decode_applies_a_file_warns_once_and_raw_overrules_only_its_filters() {
       RegionOfInterest: {Depth: {Enabled: yes, Range: [0, 800]}}";
     std::fs::write(saved.path("s.yml"), text).unwrap();
     let decode = |more: &[&str]| {
-        let outcome = run(saved.decode().args(["--settings", "s.yml"]).args(more)).expect(0, &["beyond the sensor"]);
+        let outcome =
+            run(saved.decode().args(["--settings", "s.yml"]).args(more)).expect(0, &["beyond the sensor"]);
         assert_eq!(outcome.stderr.matches("`Aperture`").count(), 1, "{}", outcome.stderr);
         read_pcd(&saved.path("cloud.pcd")).into_iter().filter(|it| it.is_valid()).collect::<Vec<_>>()
     };
