@@ -72,7 +72,6 @@ class Client:
     def subscribers(self, topic):
         return self.graph.subscribers(self.node_name, f"{self.ns}/{topic}")
 
-
     def service(self, name, kind):
         return rospy.ServiceProxy(f"{self.ns}/{name}", kind)
 

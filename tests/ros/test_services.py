@@ -21,7 +21,10 @@ SERVICES = {
     "capture_and_save": ("CaptureAndSave", FILE_PATH),
     "load_settings_from_file": ("LoadSettingsFromFile", FILE_PATH),
     "load_settings_2d_from_file": ("LoadSettings2DFromFile", FILE_PATH),
-    "capture_assistant/suggest_settings": ("CaptureAssistantSuggestSettings", "ebd4a8f6f5ec30119887df9b57b496a1"),
+    "capture_assistant/suggest_settings": (
+        "CaptureAssistantSuggestSettings",
+        "ebd4a8f6f5ec30119887df9b57b496a1",
+    ),
     "camera_info/model_name": ("CameraInfoModelName", "ea31c8eab6fc401383cf528a7c0984ba"),
     "camera_info/serial_number": ("CameraInfoSerialNumber", "fb68edee72c8891f2105e89acba723ea"),
     "is_connected": ("IsConnected", "c213027b88ed2c095ceb54241ea5cf32"),
@@ -53,7 +56,9 @@ def test_snr_normals_and_stats_share_the_header_that_the_reply_names(node):
     assert all(it.header == header and (it.width, it.height) == (1201, 900) for it in messages)
 
     assert snr.encoding == "32FC1" and (pixels(snr, "f4")[:, 100:] > 7).all()
-    assert normals.fields == [PointField(f"normal_{it}", 4 * n, PointField.FLOAT32, 1) for n, it in enumerate("xyz")]
+    assert normals.fields == [
+        PointField(f"normal_{it}", 4 * n, PointField.FLOAT32, 1) for n, it in enumerate("xyz")
+    ]
     assert (normals.point_step, normals.row_step) == (12, 12 * 1201)
     numpy.testing.assert_allclose(pixels(normals, "f4")[10:-10, 110:-10].mean((0, 1)), [0, 0, -1], atol=0.01)
     assert stats.valid_points == numpy.isfinite(pixels(depth, "f4")).sum() and stats.decode_ms > 0
@@ -78,12 +83,18 @@ def test_the_projector_s_frame_is_on_tf(node):
     assert header["latching"] == "1"
     stream.close()
     (frame,) = rospy.wait_for_message("/tf_static", TFMessage).transforms
-    assert (frame.header.frame_id, frame.child_frame_id) == ("slcam_optical_frame", "slcam_projector_optical_frame")
+    assert (frame.header.frame_id, frame.child_frame_id) == (
+        "slcam_optical_frame",
+        "slcam_projector_optical_frame",
+    )
     assert (frame.transform.translation.x, frame.transform.rotation.w) == pytest.approx((0.1, 1))
 
 
 def test_each_kind_of_file_holds_the_published_cloud_and_may_be_saved_again(node, tmp_path):
-    save, clouds = node.service("capture_and_save", srv.CaptureAndSave), node.subscribe("points/xyzrgba", PointCloud2)
+    save, clouds = (
+        node.service("capture_and_save", srv.CaptureAndSave),
+        node.subscribe("points/xyzrgba", PointCloud2),
+    )
     (tmp_path / "frame.zdf").write_text("an earlier file")
     for name in "a.pcd", "a.PLY", "frame.zdf", "frame.zdf", "scan/":
         save(f"{tmp_path}/{name}")
@@ -120,7 +131,15 @@ def test_the_save_directory_confines_saving(shared_client, replay, tmp_path):
     (inside / "link.ply").symlink_to(outside / "a.ply")
     client = shared_client(replay, f"_save_directory:={inside}")
     save = client.service("capture_and_save", srv.CaptureAndSave)
-    for path in "../clouds-2/a.ply", f"{outside}/a.ply", "door/a.zdf", "door/../a.ply", "link.ply", "door/", "../":
+    for path in (
+        "../clouds-2/a.ply",
+        f"{outside}/a.ply",
+        "door/a.zdf",
+        "door/../a.ply",
+        "link.ply",
+        "door/",
+        "../",
+    ):
         with pytest.raises(rospy.ServiceException, match="file_path is"):
             save(path)
     assert os.listdir(outside) == [] and sorted(os.listdir(tmp_path)) == ["clouds", "clouds-2"]
@@ -132,7 +151,12 @@ def test_the_assistant_checks_its_request_and_replaces_the_acquisitions(node):
     suggest = node.service("capture_assistant/suggest_settings", srv.CaptureAssistantSuggestSettings)
     node.set("settings/acquisition_7", enabled=True)
     node.set(processing_color_gamma=0.5)
-    for seconds, light, words in (0.199, 0, "0.2 to 10"), (10.001, 0, "0.2 to 10"), (-1, 0, "-1 s"), (1, 3, "is 3"):
+    for seconds, light, words in (
+        (0.199, 0, "0.2 to 10"),
+        (10.001, 0, "0.2 to 10"),
+        (-1, 0, "-1 s"),
+        (1, 3, "is 3"),
+    ):
         with pytest.raises(rospy.ServiceException, match=words):
             suggest(rospy.Duration(seconds), light)
     assert node.values("settings/acquisition_7")["enabled"]

@@ -37,7 +37,11 @@ Settings:
 def test_all_13_servers_describe_what_the_generated_classes_hold(node):
     for name, generated in SERVERS.items():
         descriptions = node.settings(name).get_parameter_descriptions(PATIENCE_S)
-        for limit, expected in ("default", generated.defaults), ("min", generated.min), ("max", generated.max):
+        for limit, expected in (
+            ("default", generated.defaults),
+            ("min", generated.min),
+            ("max", generated.max),
+        ):
             assert {it["name"]: it[limit] for it in descriptions} == expected
         assert node.values(name).get("enabled", False) == name.endswith("_0")
     assert not node.graph.ask("lookupService", f"{node.ns}/settings/acquisition_10/set_parameters")
@@ -122,14 +126,21 @@ def test_a_file_replaces_everything_or_nothing_and_warns_once(node, tmp_path):
         load(str(tmp_path / "hdr.yml"))
     loaded = node.values()
     assert [loaded[f"acquisition_{n}"]["enabled"] for n in range(10)] == [True] * 2 + [False] * 8
-    assert (loaded["processing_color_gamma"], loaded["processing_filters_cluster_removal_enabled"]) == (0.5, False)
+    assert (loaded["processing_color_gamma"], loaded["processing_filters_cluster_removal_enabled"]) == (
+        0.5,
+        False,
+    )
     second = node.settings("settings/acquisition_1")
     wait_for(lambda: second.get_configuration().exposure_time == 40000, "the client to hear of it")
     assert node.node.output().count("`Aperture`") == 1
     node.capture()
 
     (tmp_path / "bad.yml").write_text(HDR.replace("20000", "30000").replace("Gamma", "Gama"))
-    for path, words in (tmp_path / "bad.yml", "Color.Gama"), (tmp_path / "none.yml", "none.yml"), ("", "empty"):
+    for path, words in (
+        (tmp_path / "bad.yml", "Color.Gama"),
+        (tmp_path / "none.yml", "none.yml"),
+        ("", "empty"),
+    ):
         with pytest.raises(rospy.ServiceException, match=words):
             load(str(path))
     with pytest.raises(rospy.ServiceException, match="Settings2D"):
@@ -152,7 +163,11 @@ def test_presets_are_kept_and_outlive_the_master(own_graph, replay):
     own_graph.ask("setParam", "/settings", presets)
     own_graph.start_node(replay, "_max_capture_acquisitions:=3")
     kept = own_graph.ask("getParam", "/settings")
-    assert (kept["processing_color_gamma"], kept["sampling_pixel"], kept["acquisition_2"]["gain"]) == (2, 5, 1000)
+    assert (kept["processing_color_gamma"], kept["sampling_pixel"], kept["acquisition_2"]["gain"]) == (
+        2,
+        5,
+        1000,
+    )
     assert "acquisition_3" not in kept
 
     master.send(signal.SIGKILL)

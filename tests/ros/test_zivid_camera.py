@@ -40,7 +40,9 @@ def test_a_launch_file_written_for_zivid_ros_starts_the_node(client, wall, tmp_p
     client.capture()
     assert infos().header.frame_id == "zivid_optical_frame"
 
-    sample = in_shell(client.graph, ROOT / "setup.bash", f'exec "{ROOT}/samples/capture.py"', ROS_NAMESPACE=client.ns)
+    sample = in_shell(
+        client.graph, ROOT / "setup.bash", f'exec "{ROOT}/samples/capture.py"', ROS_NAMESPACE=client.ns
+    )
     assert sample.exit_code() == 0, sample.output()
     assert int(re.search(r"(\d+) points, at a median of 1.00 m", sample.output())[1]) > 980_000
 
