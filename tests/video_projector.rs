@@ -68,8 +68,16 @@ impl Drop for Xvfb {
     }
 }
 
+fn default_groups() -> Vec<Group> {
+    default_patterns(
+        &ProjectorConfig::Video { display: None, output: None, settle_ms: 0.0, gamma: 2.2 },
+        SIZE,
+    )
+}
+
 fn prepare_defaults(projector: &mut dyn Projector) -> Timing {
-    projector.prepare(&PatternSet::new(SIZE, projector.default_patterns()).unwrap(), TIMING).unwrap()
+    projector.load(&PatternSet::new(SIZE, default_groups()).unwrap()).unwrap();
+    projector.prepare(TIMING, 1.0).unwrap()
 }
 
 #[test]
@@ -78,19 +86,21 @@ fn every_frame_gives_the_light_that_its_pattern_asks_for() {
     let config = server.config(None, 0.0);
     let mut projector = config.open().unwrap();
     assert_eq!(projector.size(), SIZE);
-    let mut groups = projector.default_patterns();
-    assert_eq!(groups, default_patterns(&config, SIZE));
+    let mut groups = default_groups();
     groups.push(Group::Phase(Phase::new(Axis::Rows, 200.0, 3)));
     let patterns = PatternSet::new(SIZE, groups).unwrap();
-    projector.prepare(&patterns, TIMING).unwrap();
-    for (frame, (group, k)) in patterns.frames().enumerate() {
+    projector.load(&patterns).unwrap();
+    for ((frame, (group, k)), brightness) in
+        patterns.frames().enumerate().zip([1.0, 0.3, 1.0, 0.0, 0.6].into_iter().cycle())
+    {
+        projector.prepare(TIMING, brightness).unwrap();
         assert_eq!(projector.show(frame).unwrap(), 1);
         for (pixel, level) in (0u32..).zip(server.levels()) {
             let at_px =
                 if group.axis() == Some(Axis::Rows) { pixel / SIZE.width } else { pixel % SIZE.width };
             let light = (f64::from(level) / 255.0).powf(2.2);
             assert!(
-                (light - group.brightness(k, at_px.into())).abs() < 0.005,
+                (light - brightness * group.brightness(k, at_px.into())).abs() < 0.007,
                 "frame {frame}, pixel {pixel}"
             );
         }
@@ -110,7 +120,7 @@ fn it_is_black_when_idle_and_waits_for_each_frame() {
     projector.show(0).unwrap();
     assert!(started.elapsed() >= Duration::from_millis(150) && server.is_all(255));
     projector.dark().unwrap();
-    assert!(server.is_all(0));
+    assert!(started.elapsed() >= Duration::from_millis(300) && server.is_all(0));
 }
 
 #[test]
@@ -133,7 +143,7 @@ fn what_does_not_fit_is_named() {
     assert!(refusal(shallow.config(None, 0.0)).contains("24 bits"));
 
     let mut projector = server.config(None, 0.0).open().unwrap();
-    let patterns = PatternSet::new(Size::new(300, 200), projector.default_patterns()).unwrap();
-    let error = projector.prepare(&patterns, TIMING).unwrap_err().to_string();
+    let patterns = PatternSet::new(Size::new(300, 200), default_groups()).unwrap();
+    let error = projector.load(&patterns).unwrap_err().to_string();
     assert!(error.contains("video output screen is 320x200, but the patterns are for 300x200"), "{error}");
 }

@@ -1,4 +1,4 @@
-//! The exposures to choose from: what both the rig and the settings allow.
+//! The exposures to choose from: a ladder of those that the rig can give.
 
 use std::time::Duration;
 
@@ -43,7 +43,7 @@ impl Menu {
 
     /// How long an acquisition takes.
     pub fn duration(&self, exposure: &Exposure) -> Duration {
-        self.limits.period(exposure.time) * self.frames + BURST_OVERHEAD
+        self.limits.period(exposure.time) * self.frames + self.limits.gap + BURST_OVERHEAD
     }
 
     /// A quick exposure of about that [strength](Exposure::strength), or the nearest that there is.
@@ -61,7 +61,7 @@ impl Menu {
 /// Exposure times that the rig can give: in whole periods of the flicker, if it can give any such.
 fn times(limits: &Limits, ambient_light: AmbientLight) -> Vec<Duration> {
     let possible = |time| limits.nearest(Exposure { time, ..Exposure::default() }).time;
-    // A video output's six refreshes may be a hair over the longest time, which rounds to them.
+    // A video output's six refreshes may be a hair over the longest time.
     let is_allowed = |time: &Duration| *time <= MAX_TIME.mul_f64(1.0 + MAX_PERIOD_MISS);
     let whole = ambient_light.flicker_period().into_iter().flat_map(|period| {
         let is_whole = move |time: &Duration| {

@@ -51,8 +51,10 @@ pub struct Limits {
     pub time_step: Duration,
     /// The highest gain.
     pub max_gain: f64,
-    /// The dimmest and the brightest light that still shows the patterns.
+    /// The dimmest and the brightest light that still shows the patterns. No light is always possible.
     pub brightness: RangeInclusive<f64>,
+    /// The least time times brightness, for a projector that dims by lighting a part of each exposure.
+    pub min_lit_time: Duration,
     /// The time from the end of one frame's exposure to the start of the next.
     pub gap: Duration,
     /// The least time between the starts of two frames.
@@ -68,10 +70,12 @@ impl Limits {
             let count = steps(time).round().min(steps(*self.time.end()).floor());
             time = self.time_step * count.max(steps(*self.time.start()).ceil()).max(1.0) as u32;
         }
+        let dimmest = self.brightness.start().max(self.min_lit_time.div_duration_f64(time));
+        let brightness = wanted.brightness.max(dimmest).min(*self.brightness.end());
         Exposure {
             time,
             gain: wanted.gain.max(1.0).min(self.max_gain),
-            brightness: wanted.brightness.max(*self.brightness.start()).min(*self.brightness.end()),
+            brightness: if wanted.brightness > 0.0 { brightness } else { 0.0 },
         }
     }
 
@@ -89,6 +93,7 @@ impl Default for Limits {
             time_step: Duration::ZERO,
             max_gain: 16.0,
             brightness: 0.0..=3.0,
+            min_lit_time: Duration::ZERO,
             gap: Duration::from_millis(6),
             min_period: Duration::ZERO,
         }
@@ -105,8 +110,14 @@ mod tests {
         let limits =
             Limits { time: ms(20)..=ms(60), time_step: ms(16), brightness: 0.1..=1.0, ..Limits::default() };
         let nearest = |time, gain, brightness| limits.nearest(Exposure { time, gain, brightness });
-        assert_eq!(nearest(ms(0), f64::NAN, -1.0), Exposure { time: ms(32), gain: 1.0, brightness: 0.1 });
+        assert_eq!(nearest(ms(0), f64::NAN, 0.01), Exposure { time: ms(32), gain: 1.0, brightness: 0.1 });
         assert_eq!(nearest(ms(41), 2.0, 0.5), Exposure { time: ms(48), gain: 2.0, brightness: 0.5 });
         assert_eq!(nearest(ms(900), 99.0, 1.8), Exposure { time: ms(48), gain: 16.0, brightness: 1.0 });
+        assert_eq!(nearest(ms(32), 1.0, -1.0).brightness, 0.0);
+        let dimmed_in_time = Limits { min_lit_time: ms(8), ..limits.clone() };
+        assert_eq!(
+            dimmed_in_time.nearest(Exposure { time: ms(32), gain: 1.0, brightness: 0.1 }).brightness,
+            0.25
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::dlp::{self, Dlpc350, Dlpc900};
+use super::dlp::{self, Dlpc350, Dlpc900, LedConfig};
 use super::video::Video;
 use super::{Projector, ProjectorError};
 use crate::usb::UsbKind;
@@ -17,6 +17,8 @@ pub enum ProjectorConfig {
     Dlpc900 {
         /// Where it is plugged in, such as `1-2.3`; needed only among several.
         usb_port: Option<String>,
+        /// What its LEDs take. Without this, their current is left alone.
+        leds: Option<LedConfig>,
     },
     /// TI's DLPC350, which shows patterns from its flash.
     Dlpc350 {
@@ -25,6 +27,8 @@ pub enum ProjectorConfig {
         /// The place in flash of the first of our images.
         #[serde(default)]
         first_image: u8,
+        /// What its LEDs take. Without this, their current is left alone.
+        leds: Option<LedConfig>,
     },
     /// Any projector on a video output of an X server.
     Video {
@@ -53,11 +57,11 @@ impl ProjectorConfig {
     /// Checks the values, with no device. The error names the key.
     pub fn check(&self) -> Result<(), String> {
         match self {
-            Self::Dlpc900 { usb_port } | Self::Dlpc350 { usb_port, .. } => match usb_port {
+            Self::Dlpc900 { usb_port, leds } | Self::Dlpc350 { usb_port, leds, .. } => match usb_port {
                 Some(port) if !is_usb_port(port) => Err(format!(
                     "`usb_port` is {port:?}; it must be like \"1-2.3\", as `slcam list` shows it"
                 )),
-                _ => Ok(()),
+                _ => leds.as_ref().map_or(Ok(()), LedConfig::check),
             },
             Self::Video { settle_ms, .. } if !(0.0..=10_000.0).contains(settle_ms) => {
                 Err(format!("`settle_ms` is {settle_ms}; it must be 0 to 10000"))
@@ -72,12 +76,13 @@ impl ProjectorConfig {
     pub fn open(&self) -> Result<Box<dyn Projector>, ProjectorError> {
         self.check().map_err(ProjectorError::Config)?;
         Ok(match self {
-            Self::Dlpc900 { usb_port } => {
-                Box::new(Dlpc900::open(dlp::connect(UsbKind::Dlpc900, "DLPC900", usb_port.as_deref())?)?)
+            Self::Dlpc900 { usb_port, leds } => {
+                let link = dlp::connect(UsbKind::Dlpc900, "DLPC900", usb_port.as_deref())?;
+                Box::new(Dlpc900::open(link, *leds)?)
             }
-            Self::Dlpc350 { usb_port, first_image } => {
+            Self::Dlpc350 { usb_port, first_image, leds } => {
                 let link = dlp::connect(UsbKind::Dlpc350, "DLPC350", usb_port.as_deref())?;
-                Box::new(Dlpc350::open(link, *first_image)?)
+                Box::new(Dlpc350::open(link, *first_image, *leds)?)
             }
             Self::Video { display, output, settle_ms, gamma } => {
                 let settle = Duration::from_secs_f64(settle_ms / 1e3);
@@ -128,7 +133,7 @@ mod tests {
     fn absent_keys_take_their_defaults() {
         let video = ProjectorConfig::Video { display: None, output: None, settle_ms: 100.0, gamma: 2.2 };
         assert_eq!(read("kind: video"), Ok(video));
-        let dlp = ProjectorConfig::Dlpc350 { usb_port: Some("1-2.3".into()), first_image: 0 };
+        let dlp = ProjectorConfig::Dlpc350 { usb_port: Some("1-2.3".into()), first_image: 0, leds: None };
         assert_eq!(read("{kind: dlpc350, usb_port: 1-2.3}"), Ok(dlp));
     }
 
@@ -138,6 +143,8 @@ mod tests {
             ("{kind: video, gamma: 0}", "`gamma` is 0"),
             ("{kind: video, settle_ms: -1}", "`settle_ms` is -1"),
             ("{kind: dlpc900, usb_port: /dev/hidraw0}", "`usb_port` is"),
+            ("{kind: dlpc900, leds: {current: [9, 9, 9]}}", "missing field `inverted`"),
+            ("{kind: dlpc350, leds: {current: [9, 200, 9], inverted: true, max_brightness: 2}}", "1 to 1.27"),
             ("{kind: dlpc900, first_image: 1}", "unknown field `first_image`"),
         ] {
             let error = read(yaml).unwrap_err();

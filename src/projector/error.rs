@@ -64,6 +64,9 @@ pub enum ProjectorError {
     )]
     MissingImages { name: String, first: u8, needed: usize, held: u8 },
 
+    #[error("the {name} has been given no patterns")]
+    NotLoaded { name: String },
+
     #[error("the {name} has no prepared sequence that can start at frame {frame}")]
     NotPrepared { name: String, frame: usize },
 }

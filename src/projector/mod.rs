@@ -12,24 +12,41 @@ mod video;
 pub use config::ProjectorConfig;
 pub(crate) use config::check_gamma;
 pub use defaults::default_patterns;
-pub use dlp::DLPC350_SIZE;
 pub(crate) use dlp::{DLPC350_MIRRORS, dlpc350_position};
+pub use dlp::{DLPC350_SIZE, LedConfig};
 pub use error::ProjectorError;
 pub use listing::{ProjectorListing, list};
 pub(crate) use packing::Packing;
 pub(crate) use profile::Profile;
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::pattern::{Group, PatternSet, Size};
+use crate::pattern::{PatternSet, Size};
 
 /// How long and how often frames are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
-    /// How long the camera must expose each frame.
+    /// How long each frame is shown.
     pub exposure: Duration,
     /// From the start of one frame to the start of the next.
     pub period: Duration,
+}
+
+/// How a projector can show the patterns that it holds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Abilities {
+    /// The shortest and the longest time for a frame.
+    pub exposure: RangeInclusive<Duration>,
+    /// That time is a whole multiple of this.
+    pub exposure_step: Duration,
+    /// The least pause between frames, during which the camera may read out.
+    pub dark_time: Duration,
+    /// What each frame takes to appear, after the camera has read the last one out.
+    pub settling_time: Duration,
+    /// Its light as a share of its usual, if that can be set other than to 0 and 1.
+    pub brightness: Option<RangeInclusive<f64>>,
 }
 
 /// Shows patterns. It is dark when opened, and goes dark when dropped.
@@ -40,15 +57,15 @@ pub trait Projector: Send {
     /// The space of pattern coordinates, whose pixels are square.
     fn size(&self) -> Size;
 
-    /// Patterns that suit it, and tell the column.
-    fn default_patterns(&self) -> Vec<Group>;
+    /// Takes the patterns of all later sequences, or says why it cannot show them.
+    fn load(&mut self, patterns: &PatternSet) -> Result<Abilities, ProjectorError>;
 
     /// Readies a sequence, sending only what has changed. `wanted.period` is the least that the
-    /// camera needs between triggers.
+    /// camera needs between triggers. At a `brightness` of 0 the sequence runs unlit.
     ///
     /// Returns the timing really used: raised to the device's minimum, and on a video output
     /// rounded to whole refresh periods.
-    fn prepare(&mut self, patterns: &PatternSet, wanted: Timing) -> Result<Timing, ProjectorError>;
+    fn prepare(&mut self, wanted: Timing, brightness: f64) -> Result<Timing, ProjectorError>;
 
     /// Shows frames from `first_frame` on, and returns how many.
     ///
@@ -56,7 +73,7 @@ pub trait Projector: Send {
     /// output shows one frame, and returns when that has settled.
     fn show(&mut self, first_frame: usize) -> Result<usize, ProjectorError>;
 
-    /// Turns the light off. The sequence stays prepared.
+    /// Turns the light off, and returns when the scene is dark. The sequence stays prepared.
     fn dark(&mut self) -> Result<(), ProjectorError>;
 
     /// Whether it still answers. This is cheap, and does not disturb a sequence.

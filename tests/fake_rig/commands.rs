@@ -50,6 +50,8 @@ impl Devices {
             "bursts": record.bursts,
             "frames": self.cameras.iter().map(|camera| camera.frames_sent()).sum::<u64>(),
             "exposure_us": settings.map(|settings| settings.exposure_us),
+            "table_entries": record.table_entries,
+            "led_currents": record.led_currents,
             "forbidden": record.forbidden,
         }))
     }

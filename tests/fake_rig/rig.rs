@@ -3,6 +3,7 @@
 //! ```text
 //! fake-rig [--gige SERIAL]... [--usb SERIAL]... [--projector dlpc900|x11]
 //!          [--size 320x200] [--calibration FILE] [--truth FILE.npy]
+//! fake-rig --client
 //! ```
 //!
 //! GigE cameras answer at 127.0.0.1, 127.0.0.2 and so on. Run them and their clients in a network
@@ -14,7 +15,7 @@
 //!
 //! | Command | Effect |
 //! |---|---|
-//! | `status` | `light`, `uploads`, `bursts`, `frames`, `exposure_us`, and `forbidden` commands seen |
+//! | `status` | `light`, `uploads`, `table_entries`, `led_currents`, `bursts`, `frames`, `exposure_us`, and `forbidden` commands seen |
 //! | `unplug camera\|projector` | the device vanishes |
 //! | `replug camera\|projector` | it comes back as at power-on |
 //! | `deny camera\|projector` | its node has mode 000 until a replug; root must drop `CAP_DAC_OVERRIDE` |
@@ -25,6 +26,7 @@
 //! | `packet-loss RATIO` | a GigE camera loses this share of its stream's packets |
 
 mod camera;
+mod client;
 mod commands;
 mod glib;
 mod projector;
@@ -67,6 +69,9 @@ struct Arguments {
     /// Writes each pixel's true z in metres, NaN where the projector does not reach.
     #[arg(long, value_name = "FILE.npy")]
     truth: Option<PathBuf>,
+    /// Emulates nothing, but drives the only rig that it finds.
+    #[arg(long, exclusive = true)]
+    client: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -82,6 +87,9 @@ fn parse_size(text: &str) -> std::result::Result<Size, &'static str> {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    if arguments.client {
+        return client::run();
+    }
     let has_dlpc900 = arguments.projector == Some(ProjectorKind::Dlpc900);
     let bus = (has_dlpc900 || !arguments.usb.is_empty()).then(Bus::new).transpose()?;
     let screen = (arguments.projector == Some(ProjectorKind::X11)).then(Screen::connect).transpose()?;

@@ -1,4 +1,4 @@
-//! One try at one acquisition: every pattern shown once, and a frame taken of each.
+//! One try at one acquisition: the patterns shown once, and a frame taken of each.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
@@ -20,6 +20,8 @@ pub(super) struct Burst<'a> {
     pub sensor: &'a Sensor,
     pub projector: &'a mut dyn Projector,
     pub trigger: &'a Trigger,
+    /// The pattern to begin with.
+    pub first_frame: usize,
     pub timing: Timing,
     pub cancel: &'a AtomicBool,
 }
@@ -56,9 +58,9 @@ impl Burst<'_> {
     fn take(&mut self, stream: &mut Stream, count: usize) -> Result<Vec<FrameMark>, Spoilt> {
         let mut marks = Vec::with_capacity(count);
         while marks.len() < count {
-            let shown = self.projector.show(marks.len())?;
+            let shown = self.projector.show(self.first_frame + marks.len())?;
             self.sensor.trigger(self.trigger)?;
-            for _ in 0..shown {
+            for _ in 0..shown.min(count - marks.len()) {
                 marks.push(self.wait_for_frame(stream, marks.len() + 1, count)?);
                 series::check_ids(&marks).map_err(Spoilt::Frames)?;
             }

@@ -1,10 +1,10 @@
-//! A camera and a projector while both are connected, and the timing that they agree on.
+//! A camera and a projector while both are connected, and the exposures that they can agree on.
 
 use std::time::Duration;
 
 use super::genicam::Sensor;
 use super::listing::CameraListing;
-use crate::camera::{CameraError, Exposure};
+use crate::camera::{CameraError, Exposure, Limits};
 use crate::io::RigFile;
 use crate::pattern::PatternSet;
 use crate::projector::{Projector, Timing};
@@ -15,8 +15,8 @@ pub(super) struct Devices {
     pub sensor: Sensor,
     pub summary: String,
     serial_number: String,
-    /// One for each acquisition, once agreed.
-    timings: Vec<Timing>,
+    /// Whether the projector is dimmed by lighting only a part of each exposure.
+    dims_in_time: bool,
 }
 
 impl Devices {
@@ -28,7 +28,7 @@ impl Devices {
         let serial_number = listing.serial().to_owned();
         let summary =
             format!("{model} {serial_number} ({transport}, {location}{speed}) and {}", projector.name());
-        Ok(Self { projector, sensor, summary, serial_number, timings: Vec::new() })
+        Ok(Self { projector, sensor, summary, serial_number, dims_in_time: false })
     }
 
     pub fn check(&mut self) -> Result<(), CameraError> {
@@ -41,35 +41,38 @@ impl Devices {
         Ok(())
     }
 
-    /// Settles each acquisition's timing, and returns the exposures that will really be used. The
-    /// projector has the last word, since its grey levels are made over time. This also uploads
-    /// the patterns, so that no capture waits for that.
-    pub fn agree(&mut self, patterns: &PatternSet, file: &RigFile) -> Result<Vec<Exposure>, CameraError> {
-        let readout = self.sensor.readout();
-        let timing = |exposure: Duration| Timing {
-            exposure,
-            period: file.camera.frame_period.unwrap_or(exposure + readout),
-        };
-        let possible = |wanted: &Exposure| {
-            self.projector.prepare(patterns, timing(wanted.time)).map(|it| timing(it.exposure))
-        };
-        self.timings = file.acquisitions.iter().map(possible).collect::<Result<_, _>>()?;
-        let actual = |(index, wanted): (usize, &Exposure)| {
-            Ok(Exposure { time: self.prepare(patterns, file, index)?.exposure, ..*wanted })
-        };
-        file.acquisitions.iter().enumerate().map(actual).collect()
+    /// Gives the projector its patterns, and returns what both devices can do with them.
+    pub fn load(&mut self, patterns: &PatternSet, file: &RigFile) -> Result<Limits, CameraError> {
+        let (projector, camera) = (self.projector.load(patterns)?, self.sensor.exposure_range()?);
+        let mut readout = self.sensor.readout();
+        if let Some(period) = file.camera.frame_period {
+            // The file vouches for what its period leaves after its own exposures.
+            let longest = file.acquisitions.iter().map(|it| it.time).max().unwrap_or_default();
+            readout = readout.min(period.saturating_sub(longest));
+        }
+        self.dims_in_time = projector.brightness.is_none();
+        let shortest = *projector.exposure.start();
+        Ok(Limits {
+            time: shortest.max(*camera.start())..=*projector.exposure.end().min(camera.end()),
+            time_step: projector.exposure_step,
+            max_gain: self.sensor.max_gain(),
+            brightness: projector.brightness.unwrap_or(0.0..=1.0),
+            min_lit_time: if self.dims_in_time { shortest } else { Duration::ZERO },
+            gap: readout.max(projector.dark_time) + projector.settling_time,
+            min_period: file.camera.frame_period.unwrap_or_default(),
+        })
     }
 
-    /// Readies both devices for one of the agreed acquisitions.
-    pub fn prepare(
-        &mut self,
-        patterns: &PatternSet,
-        file: &RigFile,
-        acquisition: usize,
-    ) -> Result<Timing, CameraError> {
-        let timing = self.projector.prepare(patterns, self.timings[acquisition])?;
-        let exposure =
-            self.sensor.set_exposure(timing.exposure, file.acquisitions[acquisition].gain, &file.camera)?;
-        Ok(Timing { exposure, ..timing })
+    /// Readies both devices for an exposure within the `limits`, sending only what has changed.
+    pub fn prepare(&mut self, exposure: Exposure, limits: &Limits) -> Result<Timing, CameraError> {
+        let Exposure { time, brightness, .. } = exposure;
+        let timing = Timing { exposure: time, period: limits.period(time) };
+        let timing = if self.dims_in_time && brightness > 0.0 {
+            self.projector.prepare(Timing { exposure: time.mul_f64(brightness), ..timing }, 1.0)?
+        } else {
+            self.projector.prepare(timing, brightness)?
+        };
+        self.sensor.set_exposure(exposure)?;
+        Ok(timing)
     }
 }

@@ -5,7 +5,11 @@ mod bayer;
 #[cfg(feature = "aravis")]
 mod burst;
 #[cfg(feature = "aravis")]
+mod capture;
+#[cfg(feature = "aravis")]
 mod devices;
+#[cfg(feature = "aravis")]
+mod exposures;
 #[cfg(feature = "aravis")]
 mod genicam;
 #[cfg(feature = "aravis")]

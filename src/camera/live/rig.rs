@@ -1,37 +1,36 @@
-//! A camera and a projector as one [`Camera`]: connecting, retrying, and connecting again.
+//! A camera and a projector as one [`Camera`]: connecting, setting up, and connecting again.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use super::burst::{Burst, Spoilt};
 use super::devices::Devices;
-use super::light_lock::LightLock;
+use super::exposures::Exposures;
 use super::listing::{self, CameraListing};
 use crate::Error;
-use crate::camera::{Camera, CameraError, Description, Link};
+use crate::camera::{Camera, CameraError, Description, Exposure, Limits, Link, check_count};
 use crate::frames::{FrameLayout, Frames};
 use crate::io::RigFile;
-use crate::projector::ProjectorConfig;
-
-/// Tries at one acquisition before the capture fails.
-const TRIES: usize = 3;
+use crate::projector::default_patterns;
+use crate::settings::Acquisition;
 
 pub(super) struct Rig {
-    description: Description,
-    file: RigFile,
+    pub description: Description,
+    pub file: RigFile,
+    pub exposures: Exposures,
     /// Gone while either device is.
     devices: Option<Devices>,
-    retries: u64,
-    cancel: Arc<AtomicBool>,
+    pub retries: u64,
+    pub cancel: Arc<AtomicBool>,
 }
 
 impl Rig {
     pub fn open(listing: &CameraListing, file: RigFile, cancel: Arc<AtomicBool>) -> Result<Self, Error> {
         let mut devices = Devices::open(listing, &file)?;
         let (sensor, projector) = (&devices.sensor, &devices.projector);
-        let patterns = file.patterns(projector.size(), || projector.default_patterns())?;
-        let mut description = Description {
+        let patterns =
+            file.patterns(projector.size(), || default_patterns(&file.projector, projector.size()))?;
+        let description = Description {
             serial_number: listing.serial().into(),
             model: listing.model.clone(),
             layout: FrameLayout {
@@ -45,9 +44,12 @@ impl Rig {
             patterns,
             exposures: Vec::new(),
         };
-        description.exposures = devices.agree(&description.patterns, &file)?;
+        let exposures =
+            Exposures::new(devices.load(&description.patterns, &file)?, file.acquisitions.clone());
+        let mut rig = Self { description, file, exposures, devices: None, retries: 0, cancel };
+        rig.agree(&mut devices, rig.exposures.wanted.clone())?;
         log::info!("connected to {}", devices.summary);
-        Ok(Self { description, file, devices: Some(devices), retries: 0, cancel })
+        Ok(Self { devices: Some(devices), ..rig })
     }
 
     /// The devices, after connecting again if they have been away.
@@ -80,52 +82,36 @@ impl Rig {
                 ),
             });
         }
-        devices.agree(patterns, &self.file)?;
+        self.exposures.limits = devices.load(patterns, &self.file)?;
+        self.agree(&mut devices, self.exposures.wanted.clone())?;
         log::info!("connected again to {}", devices.summary);
         Ok(devices)
     }
 
-    fn acquire_with(
+    /// Runs `task` on the connected devices, and keeps them unless one has gone.
+    fn with_devices<T>(
         &mut self,
-        devices: &mut Devices,
-        frames: &mut Frames,
-    ) -> Result<SystemTime, CameraError> {
-        let turn =
-            self.file.light_lock.as_deref().map(|name| LightLock::take(name, &self.cancel)).transpose()?;
-        let count = self.description.layout.frames;
-        let mut stamp = None;
-        for index in 0..self.description.layout.acquisitions {
-            let timing = devices.prepare(&self.description.patterns, &self.file, index)?;
-            for tries in 1.. {
-                let start = SystemTime::now();
-                let Devices { sensor, projector, .. } = devices;
-                let mut burst = Burst {
-                    sensor,
-                    projector: projector.as_mut(),
-                    trigger: &self.file.camera.trigger,
-                    timing,
-                    cancel: &self.cancel,
-                };
-                let reason = match burst.run(frames, index * count..(index + 1) * count) {
-                    Ok(()) => {
-                        stamp.get_or_insert(start);
-                        break;
-                    }
-                    Err(Spoilt::Device(error)) => return Err(error),
-                    Err(Spoilt::Frames(reason)) => reason,
-                };
-                if tries == TRIES || devices.check().is_err() {
-                    return Err(CameraError::BadBurst { tries, reason });
-                }
-                self.retries += 1;
-                log::warn!("{reason}; taking the burst again");
-            }
+        task: impl FnOnce(&mut Self, &mut Devices) -> Result<T, CameraError>,
+    ) -> Result<T, CameraError> {
+        let mut devices = self.connect()?;
+        let result = task(self, &mut devices);
+        if result.is_err() {
+            // An unplugged device shows first as some lesser fault.
+            devices.check()?;
         }
-        if let (Some(_), ProjectorConfig::Video { settle_ms, .. }) = (&turn, &self.file.projector) {
-            // The last pattern stays on the scene for as long as any other took to appear.
-            std::thread::sleep(Duration::from_secs_f64(settle_ms / 1e3));
-        }
-        Ok(stamp.unwrap_or_else(SystemTime::now))
+        self.devices = Some(devices);
+        result
+    }
+
+    /// Learns what the devices make of the `wanted` exposures, and leaves them ready for the first.
+    /// That also uploads the patterns, so that no capture waits for it.
+    fn agree(&mut self, devices: &mut Devices, wanted: Vec<Exposure>) -> Result<(), CameraError> {
+        let possible: Vec<_> = wanted.iter().map(|&it| self.exposures.possible(it)).collect();
+        let actual = possible.iter().map(|&it| devices.sensor.set_exposure(it)).collect::<Result<_, _>>()?;
+        devices.prepare(possible[0], &self.exposures.limits)?;
+        self.exposures.wanted = wanted;
+        self.description.set_exposures(actual);
+        Ok(())
     }
 }
 
@@ -134,20 +120,33 @@ impl Camera for Rig {
         &self.description
     }
 
-    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
-        let mut devices = self.connect()?;
-        let result = self.acquire_with(&mut devices, frames);
-        if result.is_err() {
-            // An unplugged device shows first as some lesser fault.
-            devices.check()?;
-        } else if let Some(mosaic) = devices.sensor.format.mosaic {
-            let Description { layout, patterns, .. } = &self.description;
-            let planes_of =
-                |acquisition| patterns.colour_frames().map(move |frame| acquisition * layout.frames + frame);
-            mosaic.fill_colour(frames, &(0..layout.acquisitions).flat_map(planes_of).collect::<Vec<_>>());
+    fn limits(&self) -> Option<Limits> {
+        Some(self.exposures.limits.clone())
+    }
+
+    fn set_acquisitions(&mut self, acquisitions: &[Acquisition]) -> Result<(), CameraError> {
+        check_count(acquisitions)?;
+        let wanted = match acquisitions {
+            [] => self.exposures.own.clone(),
+            _ => acquisitions.iter().map(|&it| it.into()).collect(),
+        };
+        if wanted == self.exposures.wanted {
+            return Ok(());
         }
-        self.devices = Some(devices);
-        result
+        self.with_devices(|rig, devices| rig.agree(devices, wanted))
+    }
+
+    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
+        self.with_devices(|rig, devices| rig.take_capture(devices, frames))
+    }
+
+    fn acquire_2d(
+        &mut self,
+        acquisition: Option<&Acquisition>,
+        frames: &mut Frames,
+    ) -> Result<Option<SystemTime>, CameraError> {
+        let wanted = acquisition.map_or(self.exposures.own[0], |&it| it.into());
+        self.with_devices(|rig, devices| rig.take_picture(devices, wanted, frames)).map(Some)
     }
 
     fn link(&self) -> Link {

@@ -14,7 +14,7 @@ pub struct Shot {
     pub exposure: f32,
     /// Multiplies the signal and its noise.
     pub gain: f32,
-    /// The share of the exposure for which the projector shows its image, 0 to 1.
+    /// The share of the exposure for which the projector shows its image, times its brightness.
     pub lit_share: f32,
     /// A colour sensor's filters by row and column: 0 red, 1 green, 2 blue. Without, it sees grey.
     pub mosaic: Option<[[usize; 2]; 2]>,

@@ -1,6 +1,7 @@
 //! The numbers of the commands that we send, from TI's programmer's guides DLPU010 and DLPU018.
 
 pub const STANDBY: u16 = 0x0200;
+pub const LED_CURRENT: u16 = 0x0b01;
 pub const LED_CONTROL: u16 = 0x1a07;
 pub const HARDWARE_STATUS: u16 = 0x1a0a;
 pub const MAIN_STATUS: u16 = 0x1a0c;
@@ -13,7 +14,8 @@ pub const TABLE_DATA: u16 = 0x1a34;
 /// Payloads of [`RUN`].
 pub const STOP: u8 = 0;
 pub const START: u8 = 2;
-/// The payload of [`LED_CONTROL`] that forces no LED on.
+/// Payloads of [`LED_CONTROL`]. Neither forces an LED on.
+pub const LEDS_OFF: u8 = 0;
 pub const LEDS_FOLLOW_SEQUENCE: u8 = 0x08;
 /// Red, green and blue, in a table entry.
 pub const WHITE_LEDS: u8 = 7;

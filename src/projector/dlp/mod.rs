@@ -1,10 +1,11 @@
 //! TI's DLPC350 and DLPC900 controllers, and what they share.
 //!
-//! Nothing here writes flash or sets LED current: a mistake in either can ruin a projector.
+//! Nothing here writes flash: a mistake there can ruin a projector.
 
 mod command;
 mod dlpc350;
 mod dlpc900;
+mod leds;
 mod link;
 #[cfg(test)]
 mod tests;
@@ -15,12 +16,15 @@ pub use dlpc350::DLPC350_SIZE;
 pub(super) use dlpc350::Dlpc350;
 pub(crate) use dlpc350::{DLPC350_MIRRORS, dlpc350_position};
 pub(super) use dlpc900::Dlpc900;
+pub use leds::LedConfig;
 #[cfg(feature = "usb")]
 pub(super) use usb_transport::connect;
 
 use std::time::{Duration, Instant};
 
-use super::{ProjectorError, Timing};
+use super::{Abilities, Packing, Projector, ProjectorError, Timing, check_size};
+use crate::pattern::PatternSet;
+use leds::Leds;
 use link::Link;
 
 /// How long a controller may take to change its mode, or to validate a sequence.
@@ -55,6 +59,19 @@ impl Pace {
         Ok(Self { exposure_us, dark_us })
     }
 
+    /// Those of a controller whose fastest pace this is.
+    fn abilities(self, leds: &Leds) -> Abilities {
+        let us = |us: u32| Duration::from_micros(us.into());
+        Abilities {
+            // Half of the longest period leaves the other half for the camera's readout.
+            exposure: us(self.exposure_us)..=us(Self::MAX_US / 2),
+            exposure_step: us(1),
+            dark_time: us(self.dark_us),
+            settling_time: Duration::ZERO,
+            brightness: leds.range(),
+        }
+    }
+
     fn period_us(self) -> u32 {
         self.exposure_us + self.dark_us
     }
@@ -66,11 +83,22 @@ impl Pace {
     }
 }
 
-fn check_count(link: &Link, what: &'static str, needed: usize, limit: usize) -> Result<(), ProjectorError> {
-    if needed <= limit {
-        Ok(())
-    } else {
-        Err(ProjectorError::TooMany { name: link.name(), what, needed, limit })
+/// The patterns as a controller holds them, if they fit it.
+fn pack(
+    projector: &dyn Projector,
+    patterns: &PatternSet,
+    max_frames: usize,
+    max_images: usize,
+) -> Result<Packing, ProjectorError> {
+    check_size(projector, patterns)?;
+    let packing = Packing::of(patterns);
+    let counts =
+        [("frames", packing.slots.len(), max_frames), ("24-bit images", packing.images.len(), max_images)];
+    match counts.into_iter().find(|(_, needed, limit)| needed > limit) {
+        Some((what, needed, limit)) => {
+            Err(ProjectorError::TooMany { name: projector.name(), what, needed, limit })
+        }
+        None => Ok(packing),
     }
 }
 

@@ -8,10 +8,13 @@ use std::time::Duration;
 use x11rb::errors::ReplyOrIdError;
 
 use super::config::choose;
-use super::{Profile, Projector, ProjectorError, Timing, check_size, defaults};
-use crate::pattern::{Group, PatternSet, Size};
+use super::{Abilities, Profile, Projector, ProjectorError, Timing, check_size};
+use crate::pattern::{PatternSet, Size};
 use display::{Display, Output};
 use window::Window;
+
+/// Dimmer fringes would have too few levels.
+const MIN_BRIGHTNESS: f64 = 0.05;
 
 /// The active outputs of a display.
 pub(super) fn outputs(display: &str) -> Result<Vec<Output>, ProjectorError> {
@@ -27,6 +30,9 @@ pub(super) struct Video {
     settle: Duration,
     gamma: f64,
     frames: Vec<Profile<u8>>,
+    /// What the frames' levels are multiplied by.
+    level_share: f64,
+    is_lit: bool,
 }
 
 impl Video {
@@ -41,7 +47,16 @@ impl Video {
         let present = display.outputs().map_err(fail)?;
         let output = choose(present, |it: &Output| &it.name, "active video output", "output", output)?;
         let window = Window::cover(&display, &output).map_err(fail)?;
-        Ok(Self { display, output, window, settle, gamma, frames: Vec::new() })
+        Ok(Self {
+            display,
+            output,
+            window,
+            settle,
+            gamma,
+            frames: Vec::new(),
+            level_share: 1.0,
+            is_lit: false,
+        })
     }
 
     /// An output that was unplugged, moved or resized no longer shows our window.
@@ -65,15 +80,22 @@ impl Projector for Video {
         self.output.size
     }
 
-    fn default_patterns(&self) -> Vec<Group> {
-        defaults::gray_and_fringes(self.size(), defaults::VIDEO_STEPS)
-    }
-
-    fn prepare(&mut self, patterns: &PatternSet, wanted: Timing) -> Result<Timing, ProjectorError> {
+    fn load(&mut self, patterns: &PatternSet) -> Result<Abilities, ProjectorError> {
         check_size(self, patterns)?;
-        let size = self.size();
+        let (size, refresh) = (self.size(), self.output.refresh);
         self.frames =
             patterns.frames().map(|(group, k)| Profile::of_frame(size, group, k, self.gamma)).collect();
+        Ok(Abilities {
+            exposure: refresh..=Duration::MAX,
+            exposure_step: refresh,
+            dark_time: Duration::ZERO,
+            settling_time: self.settle,
+            brightness: Some(MIN_BRIGHTNESS..=1.0),
+        })
+    }
+
+    fn prepare(&mut self, wanted: Timing, brightness: f64) -> Result<Timing, ProjectorError> {
+        self.level_share = brightness.clamp(0.0, 1.0).powf(self.gamma.recip());
         // Colour wheels and mirrors make their levels in time, over one refresh.
         let refreshes = wanted.exposure.div_duration_f64(self.output.refresh).round().max(1.0);
         let exposure = self.output.refresh.saturating_mul(refreshes as u32);
@@ -85,13 +107,21 @@ impl Projector for Video {
             return Err(ProjectorError::NotPrepared { name: self.name(), frame: first_frame });
         };
         self.check_output()?;
-        self.window.show(&self.display, frame).map_err(|error| failure(self.name(), error))?;
+        let values = frame.values.iter().map(|&level| (f64::from(level) * self.level_share).round() as u8);
+        let dimmed = Profile { axis: frame.axis, values: values.collect() };
+        self.is_lit = true;
+        self.window.show(&self.display, &dimmed).map_err(|error| failure(self.name(), error))?;
         std::thread::sleep(self.settle);
         Ok(1)
     }
 
     fn dark(&mut self) -> Result<(), ProjectorError> {
-        self.window.blacken(&self.display).map_err(|error| failure(self.name(), error))
+        self.window.blacken(&self.display).map_err(|error| failure(self.name(), error))?;
+        // The last pattern stays on the scene for as long as any other took to appear.
+        if std::mem::take(&mut self.is_lit) {
+            std::thread::sleep(self.settle);
+        }
+        Ok(())
     }
 
     fn is_connected(&mut self) -> bool {

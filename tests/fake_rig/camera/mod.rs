@@ -179,7 +179,7 @@ impl Exposure {
         let shot = Shot {
             exposure: EXPOSURE_PER_US * exposure_us,
             gain: 10f32.powf(gain_db / 20.0),
-            lit_share: if self.picture.is_some() { self.lit_share } else { 0.0 },
+            lit_share: self.picture.as_ref().map_or(0.0, |it| self.lit_share * it.brightness),
             mosaic: (format == PixelFormat::BayerRG8).then_some([[0, 1], [1, 2]]),
             full_scale: format.full_scale(),
             seed,

@@ -17,6 +17,8 @@ const MAX_CHUNK_BYTES: usize = 504;
 /// By bit depth, from 1.
 const MIN_EXPOSURE_US: [u32; 8] = [105, 304, 394, 823, 1215, 1487, 1998, 4046];
 const MIN_DARK_US: u32 = 105;
+/// At power-on. Light is in proportion to it.
+const USUAL_CURRENT: u8 = 100;
 const FIRMWARE_VERSION: u32 = 0x0500_0000;
 
 /// The codes that command 0100 reports.
@@ -41,6 +43,8 @@ enum Refusal {
 pub struct Record {
     pub uploads: u32,
     pub bursts: u32,
+    pub table_entries: u32,
+    pub led_currents: Vec<u8>,
     pub forbidden: Vec<String>,
 }
 
@@ -68,6 +72,7 @@ pub struct Dlpc900 {
     is_standing_by: bool,
     is_idle: bool,
     led_control: u8,
+    green_current: u8,
     is_trigger_inverted: bool,
     entries: BTreeMap<u16, Entry>,
     /// The entries in use, and the patterns to show: 0 for no end.
@@ -99,6 +104,7 @@ impl Dlpc900 {
             is_standing_by: false,
             is_idle: false,
             led_control: Self::LEDS_FOLLOW_SEQUENCER,
+            green_current: USUAL_CURRENT,
             is_trigger_inverted: false,
             entries: BTreeMap::new(),
             table: None,
@@ -139,8 +145,12 @@ impl Dlpc900 {
     fn write(&mut self, command: u16, payload: &[u8]) -> Result<(), Refusal> {
         let is_stopped = !self.sequencer.is_running();
         match (command, payload) {
-            // LED current and polarity; the bootloader and its flash commands.
-            (0x0b01 | 0x1a05 | 0x3001 | 0x0025..=0x0030, _) => {
+            (0x0b01, &[_, green, _]) => {
+                self.green_current = green;
+                self.record.lock().led_currents.push(green);
+            }
+            // LED polarity; the bootloader and its flash commands.
+            (0x1a05 | 0x3001 | 0x0025..=0x0030, _) => {
                 self.record.lock().forbidden.push(format!("{command:04X}"));
             }
             (0x1a24, [0 | 1]) => self.sequencer.stop(),
@@ -223,6 +233,7 @@ impl Dlpc900 {
         // Nothing is wired to the trigger input, and this firmware has no depths above 8.
         require(bytes[5] & 0x80 == 0 && bytes[9] < 2, Refusal::BadEntry)?;
         self.entries.insert(position, entry);
+        self.record.lock().table_entries += 1;
         // The table takes effect only with the next 1A31.
         self.table = None;
         Ok(())
@@ -258,8 +269,15 @@ impl Dlpc900 {
         let pixels = self.images.get(&entry.image).ok_or(Refusal::NoSuchItem)?.clone();
         let follows_sequencer = self.led_control & Self::LEDS_FOLLOW_SEQUENCER != 0;
         let is_lit = if follows_sequencer { entry.has_leds } else { self.led_control != 0 };
+        let brightness = f32::from(self.green_current) / f32::from(USUAL_CURRENT);
         Ok(Step {
-            picture: is_lit.then_some(Picture { pixels, width: Self::SIZE.width, first_plane, planes }),
+            picture: is_lit.then_some(Picture {
+                pixels,
+                width: Self::SIZE.width,
+                first_plane,
+                planes,
+                brightness,
+            }),
             exposure: Duration::from_micros(entry.exposure_us.into()),
             dark: Duration::from_micros(entry.dark_us.into()),
         })

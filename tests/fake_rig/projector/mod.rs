@@ -23,6 +23,8 @@ pub struct Picture {
     width: u32,
     first_plane: u32,
     planes: u32,
+    /// The light behind it, as a share of the usual.
+    pub brightness: f32,
 }
 
 impl Picture {

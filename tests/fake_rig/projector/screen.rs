@@ -39,6 +39,6 @@ impl Screen {
         let request =
             self.connection.get_image(ImageFormat::Z_PIXMAP, self.root, 0, 0, self.width, self.height, !0)?;
         let pixels = Arc::new(bytemuck::pod_collect_to_vec(&request.reply()?.data));
-        Ok(Picture { pixels, width: self.width.into(), first_plane: 8, planes: 8 })
+        Ok(Picture { pixels, width: self.width.into(), first_plane: 8, planes: 8, brightness: 1.0 })
     }
 }

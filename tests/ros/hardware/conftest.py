@@ -38,15 +38,17 @@ class Bench:
         self.processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         self.env["DISPLAY"] = ":" + self.processes[-1].stdout.readline().strip()
 
+    def start_fake_rig(self, *arguments, stderr=None):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr, "text": True}
+        process = subprocess.Popen([FAKE_RIG, *arguments], env=os.environ | self.env, cwd=ROOT, **pipes)
+        self.processes.append(process)
+        return process
+
     def start(self, *arguments):
         if "x11" in arguments:
             self.start_screen()
         files = ["--calibration", self.folder / "calibration.yaml", "--truth", self.folder / "truth.npy"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self.devices = subprocess.Popen(
-            [FAKE_RIG, *arguments, *files], env=os.environ | self.env, cwd=ROOT, **pipes
-        )
-        self.processes.append(self.devices)
+        self.devices = self.start_fake_rig(*arguments, *files)
         self.env |= json.loads(self.devices.stdout.readline())["env"]
 
     def tell(self, command):

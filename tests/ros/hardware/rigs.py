@@ -14,6 +14,10 @@ def depth_of(cloud: PointCloud2):
     return numpy.frombuffer(cloud.data, "f4").reshape(cloud.height, cloud.width, 4)[..., 2]
 
 
+def read_pcd(path):
+    return numpy.frombuffer(path.read_bytes().split(b"DATA binary\n")[1], "f4").reshape(200, 320, 4)
+
+
 def diagnostics(client):
     """The node's next status: its level, and its values."""
     statuses = []

@@ -4,11 +4,10 @@ import concurrent.futures
 import json
 import signal
 
-import numpy
 import pytest
 import rospy
 from harness import SLCAM, wait_for
-from rigs import DLP, depth_of, diagnostics
+from rigs import DLP, depth_of, diagnostics, read_pcd
 from sensor_msgs.msg import PointCloud2
 from slcam.srv import CameraInfoModelName, IsConnected
 
@@ -33,16 +32,13 @@ def is_connected(client):
     return rospy.ServiceProxy(f"{client.ns}/is_connected", IsConnected)().is_connected
 
 
-def read_pcd(path):
-    return numpy.frombuffer(path.read_bytes().split(b"DATA binary\n")[1], "f4").reshape(200, 320, 4)
-
-
 def test_a_triggered_burst_gives_the_cloud_and_the_patterns_are_uploaded_once(bench, client, clouds):
     uploads = bench.tell("status")["uploads"]
     for _ in range(2):
         client.capture()
         bench.check_depth(depth_of(clouds()))
     status = bench.tell("status")
+    assert status["led_currents"] == []
     assert (status["uploads"], status["bursts"], status["light"], status["forbidden"]) == (
         uploads,
         2,

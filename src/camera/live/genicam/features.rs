@@ -124,48 +124,6 @@ impl Features {
         features.iter().try_for_each(|(name, value)| self.set(name, value))
     }
 
-    pub fn set_exposure(&self, exposure: Duration) -> Result<Duration, CameraError> {
-        let name = if self.has("ExposureTime") { "ExposureTime" } else { "ExposureTimeAbs" };
-        let wanted_us = exposure.as_secs_f64() * 1e6;
-        let (least_us, most_us) =
-            self.camera.float_bounds(name).map_err(self.failed("read the range of its exposure"))?;
-        if !(least_us..=most_us).contains(&wanted_us) {
-            return Err(self.fault(
-                format!("expose for {wanted_us} us"),
-                format!("its range is {least_us} to {most_us} us"),
-            ));
-        }
-        self.set(name, &wanted_us.to_string())?;
-        let actual_us = self.camera.float(name).map_err(self.failed("read its exposure back"))?;
-        Ok(Duration::try_from_secs_f64(actual_us / 1e6).unwrap_or(exposure))
-    }
-
-    /// `factor` is over the camera's lowest gain.
-    pub fn set_gain(&self, factor: f64) -> Result<(), CameraError> {
-        let Ok((least, most)) = self.camera.float_bounds("Gain") else {
-            if let Ok((least, _)) = self.camera.integer_bounds("GainRaw") {
-                self.offer("GainRaw", &least.to_string());
-            }
-            let reason = "it has no `Gain`, and the unit of `GainRaw` differs by model; set that under `features` instead";
-            return if factor == 1.0 {
-                Ok(())
-            } else {
-                Err(self.fault(format!("use a gain of {factor}"), reason))
-            };
-        };
-        let unit = self.node("Gain").and_dynamic_cast::<aravis::GcFloat>().ok().and_then(|gain| gain.unit());
-        let is_decibels =
-            unit.filter(|it| !it.is_empty()).map_or(least != 1.0, |unit| unit.eq_ignore_ascii_case("dB"));
-        let gain = if is_decibels { least.max(0.0) + 20.0 * factor.log10() } else { least.max(1.0) * factor };
-        if gain > most {
-            return Err(self.fault(
-                format!("use a gain of {factor}"),
-                format!("that is {gain:.1} in its unit, and its most is {most:.1}"),
-            ));
-        }
-        self.set("Gain", &gain.to_string())
-    }
-
     /// The sensor's own limit, or zero if it does not say.
     pub fn shortest_frame(&self) -> Duration {
         let readout_us =
@@ -186,11 +144,11 @@ impl Features {
             .filter(|&it| it > 0)
     }
 
-    fn node(&self, name: &str) -> Option<aravis::GcFeatureNode> {
+    pub fn node(&self, name: &str) -> Option<aravis::GcFeatureNode> {
         self.camera.device()?.feature(name).and_downcast()
     }
 
-    fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.camera.is_feature_available(name).unwrap_or(false)
     }
 
@@ -203,7 +161,7 @@ impl Features {
             .collect()
     }
 
-    fn set(&self, name: &str, value: &str) -> Result<(), CameraError> {
+    pub fn set(&self, name: &str, value: &str) -> Result<(), CameraError> {
         let action = || format!("set {name} to {value}");
         let node = self.node(name).ok_or_else(|| self.fault(action(), "it has no such feature"))?;
         // Aravis would take any other text for zero, or for false.
@@ -218,7 +176,7 @@ impl Features {
     }
 
     /// Sets a feature that many cameras lack, or lock in some modes.
-    fn offer(&self, name: &str, value: &str) {
+    pub fn offer(&self, name: &str, value: &str) {
         if let Some(Err(error)) = self.has(name).then(|| self.set(name, value)) {
             log::debug!("{error}");
         }

@@ -1,10 +1,12 @@
 //! A GenICam camera, through Aravis.
 
 mod discovery;
+mod exposure;
 mod features;
 mod format;
 mod stream;
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use aravis::glib::prelude::CastNone;
@@ -15,7 +17,7 @@ use self::features::Features;
 pub(super) use self::format::PixelFormat;
 pub(super) use self::stream::{Arrival, Stream};
 use super::CameraListing;
-use crate::camera::CameraError;
+use crate::camera::{CameraError, Exposure};
 use crate::io::{CameraConfig, Trigger};
 use crate::pattern::Size;
 
@@ -29,6 +31,10 @@ pub(super) struct Sensor {
     pub format: PixelFormat,
     pub link_mbit_s: Option<u32>,
     payload_bytes: usize,
+    /// A gain that the rig file sets in the camera's own units stands.
+    has_fixed_gain: bool,
+    /// What it was last asked for, and what it made of that.
+    exposure: Option<(Exposure, Exposure)>,
     /// Remembered, since each word to a GigE camera that has gone takes seconds to time out.
     lost: bool,
 }
@@ -53,21 +59,39 @@ impl Sensor {
                 .fault("use its frames", format!("it gives {payload_bytes} bytes for an image of {size}")));
         }
         let link_mbit_s = listing.link_mbit_s.or_else(|| features.link_mbit_s());
-        Ok(Self { features, size, format, link_mbit_s, payload_bytes, lost: false })
+        let has_fixed_gain = config.features.iter().any(|(name, _)| name == "Gain" || name == "GainRaw");
+        Ok(Self {
+            features,
+            size,
+            format,
+            link_mbit_s,
+            payload_bytes,
+            has_fixed_gain,
+            exposure: None,
+            lost: false,
+        })
     }
 
-    /// Returns the exposure that the camera made of it.
-    pub fn set_exposure(
-        &self,
-        exposure: Duration,
-        gain: f64,
-        config: &CameraConfig,
-    ) -> Result<Duration, CameraError> {
-        // A gain that the rig file sets in the camera's own units stands.
-        if !config.features.iter().any(|(name, _)| name == "Gain" || name == "GainRaw") {
-            self.features.set_gain(gain)?;
-        }
-        self.features.set_exposure(exposure)
+    pub fn exposure_range(&self) -> Result<RangeInclusive<Duration>, CameraError> {
+        self.features.exposure_range()
+    }
+
+    pub fn max_gain(&self) -> f64 {
+        if self.has_fixed_gain { 1.0 } else { self.features.max_gain() }
+    }
+
+    /// Sets the time and the gain, unless it has them already. Returns what the camera made of them.
+    pub fn set_exposure(&mut self, wanted: Exposure) -> Result<Exposure, CameraError> {
+        let actual = match self.exposure.take() {
+            Some((asked, actual)) if asked == wanted => actual,
+            _ => Exposure {
+                gain: if self.has_fixed_gain { wanted.gain } else { self.features.set_gain(wanted.gain)? },
+                time: self.features.set_exposure(wanted.time)?,
+                ..wanted
+            },
+        };
+        self.exposure = Some((wanted, actual));
+        Ok(actual)
     }
 
     /// The time that one frame takes to leave the camera, with room to spare.

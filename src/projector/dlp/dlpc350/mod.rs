@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use super::command::{self, dlpc350::*};
 use super::{
-    Link, MIRROR_FAULT, Pace, SEQUENCE_FAULT, check_count, check_hardware, take_over, wait_for, warn_if_lit,
+    LedConfig, Leds, Link, MIRROR_FAULT, Pace, SEQUENCE_FAULT, check_hardware, pack, take_over, wait_for,
+    warn_if_lit,
 };
-use crate::pattern::{Group, PatternSet, Size};
-use crate::projector::packing::{Packing, Slot};
-use crate::projector::{Projector, ProjectorError, Timing, check_size, defaults};
+use crate::pattern::{PatternSet, Size};
+use crate::projector::{Abilities, Packing, Projector, ProjectorError, Timing};
 
 /// The square grid in which a DLPC350's patterns and calibration are stated. Its mirrors lie on
 /// every other point, like the dark squares of a chessboard.
@@ -38,15 +38,17 @@ const OBJECTIONS: [&str; 5] = [
 pub(in crate::projector) struct Dlpc350 {
     link: Link,
     first_image: u8,
-    /// What the controller is known to hold.
-    prepared: Option<(Vec<Slot>, Pace)>,
+    leds: Leds,
+    packing: Option<Packing>,
+    /// The pace at which the controller is known to hold the packing.
+    held_pace: Option<Pace>,
 }
 
 impl Dlpc350 {
-    pub fn open(mut link: Link, first_image: u8) -> Result<Self, ProjectorError> {
+    pub fn open(mut link: Link, first_image: u8, leds: Option<LedConfig>) -> Result<Self, ProjectorError> {
         take_over(&mut link, PATTERN_MODE)?;
         check_hardware(&mut link, &[MIRROR_FAULT])?;
-        Ok(Self { link, first_image, prepared: None })
+        Ok(Self { link, first_image, leds: Leds::new(leds), packing: None, held_pace: None })
     }
 
     fn check_flash(&mut self, needed: usize) -> Result<(), ProjectorError> {
@@ -77,32 +79,33 @@ impl Projector for Dlpc350 {
         DLPC350_SIZE
     }
 
-    fn default_patterns(&self) -> Vec<Group> {
-        defaults::gray_and_fringes(DLPC350_SIZE, defaults::DLPC350_STEPS)
+    fn load(&mut self, patterns: &PatternSet) -> Result<Abilities, ProjectorError> {
+        let packing = pack(self, patterns, table::MAX_FRAMES, table::MAX_IMAGES)?;
+        self.check_flash(packing.images.len())?;
+        let abilities = table::fastest_pace(&packing).abilities(&self.leds);
+        (self.packing, self.held_pace) = (Some(packing), None);
+        Ok(abilities)
     }
 
-    fn prepare(&mut self, patterns: &PatternSet, wanted: Timing) -> Result<Timing, ProjectorError> {
-        check_size(self, patterns)?;
-        let packing = Packing::of(patterns);
-        check_count(&self.link, "frames", packing.slots.len(), table::MAX_FRAMES)?;
-        check_count(&self.link, "24-bit images", packing.images.len(), table::MAX_IMAGES)?;
-        let pace = Pace::fit(&self.link, wanted, table::fastest_pace(&packing))?;
-        if self.prepared.as_ref().is_none_or(|(slots, held)| (slots, *held) != (&packing.slots, pace)) {
-            self.prepared = None;
-            self.check_flash(packing.images.len())?;
+    fn prepare(&mut self, wanted: Timing, brightness: f64) -> Result<Timing, ProjectorError> {
+        let packing = self.packing.as_ref().ok_or_else(|| ProjectorError::NotLoaded { name: self.name() })?;
+        let pace = Pace::fit(&self.link, wanted, table::fastest_pace(packing))?;
+        if self.held_pace.take() != Some(pace) {
+            let messages = table::messages(&packing.slots, self.first_image, pace);
             self.dark()?;
-            for (command, payload) in table::messages(&packing.slots, self.first_image, pace) {
+            for (command, payload) in messages {
                 self.link.write(command, &payload)?;
             }
             self.validate()?;
-            self.prepared = Some((packing.slots, pace));
         }
+        self.leds.set(&mut self.link, brightness)?;
+        self.held_pace = Some(pace);
         Ok(pace.timing())
     }
 
     fn show(&mut self, first_frame: usize) -> Result<usize, ProjectorError> {
-        let (frames, pace) = match &self.prepared {
-            Some((slots, pace)) if first_frame == 0 => (slots.len(), *pace),
+        let (frames, pace) = match (&self.packing, self.held_pace) {
+            (Some(packing), Some(pace)) if first_frame == 0 => (packing.slots.len(), pace),
             _ => return Err(ProjectorError::NotPrepared { name: self.name(), frame: first_frame }),
         };
         // Only a stop rewinds the sequence.
@@ -115,7 +118,7 @@ impl Projector for Dlpc350 {
             self.link.write(command::RUN, &[command::START])?;
         }
         check_hardware(&mut self.link, &[MIRROR_FAULT, SEQUENCE_FAULT])
-            .inspect_err(|_| self.prepared = None)?;
+            .inspect_err(|_| self.held_pace = None)?;
         Ok(frames)
     }
 
@@ -131,5 +134,7 @@ impl Projector for Dlpc350 {
 impl Drop for Dlpc350 {
     fn drop(&mut self) {
         warn_if_lit(self.dark());
+        // The next program finds the usual light. Whatever fails here failed just above, too.
+        let _ = self.leds.set(&mut self.link, 1.0);
     }
 }

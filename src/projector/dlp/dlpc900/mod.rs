@@ -3,10 +3,14 @@
 pub(super) mod compress;
 pub(super) mod table;
 
+use std::sync::Arc;
+
 use super::command::{self, dlpc900::*};
-use super::{Link, MIRROR_FAULT, Pace, SEQUENCE_FAULT, check_count, check_hardware, take_over, warn_if_lit};
-use crate::pattern::{Group, PatternSet, Size};
-use crate::projector::{Packing, Profile, Projector, ProjectorError, Timing, check_size, defaults};
+use super::{
+    LedConfig, Leds, Link, MIRROR_FAULT, Pace, SEQUENCE_FAULT, check_hardware, pack, take_over, warn_if_lit,
+};
+use crate::pattern::{PatternSet, Size};
+use crate::projector::{Abilities, Packing, Profile, Projector, ProjectorError, Timing};
 
 const ON_THE_FLY_MODE: u8 = 3;
 const WRONG_FIRMWARE: (u8, &str) = (1, "its firmware is for another mirror chip");
@@ -20,12 +24,14 @@ pub(in crate::projector) struct Dlpc900 {
     size: Size,
     /// Each takes an equal share of the columns, from the left.
     controllers: u32,
-    /// What the controller is known to hold.
-    prepared: Option<(Packing, Pace)>,
+    leds: Leds,
+    packing: Option<Arc<Packing>>,
+    /// The pace at which the controller is known to hold the packing.
+    held_pace: Option<Pace>,
 }
 
 impl Dlpc900 {
-    pub fn open(mut link: Link) -> Result<Self, ProjectorError> {
+    pub fn open(mut link: Link, leds: Option<LedConfig>) -> Result<Self, ProjectorError> {
         take_over(&mut link, ON_THE_FLY_MODE)?;
         check_hardware(&mut link, &[WRONG_FIRMWARE, MIRROR_FAULT])?;
         let (size, controllers) = match link.read_byte(MIRROR_MODEL)? {
@@ -36,7 +42,8 @@ impl Dlpc900 {
                 return Err(ProjectorError::Unsupported { name: link.name(), reason });
             }
         };
-        let mut projector = Self { link, size, controllers, prepared: None };
+        let mut projector =
+            Self { link, size, controllers, leds: Leds::new(leds), packing: None, held_pace: None };
         // After a change of mode, blocks of mirrors can stick until parked (TI's advisory DLPT028).
         projector.write(PARK, &[1])?;
         projector.write(PARK, &[0])?;
@@ -89,17 +96,17 @@ impl Projector for Dlpc900 {
         self.size
     }
 
-    fn default_patterns(&self) -> Vec<Group> {
-        defaults::gray_and_fringes(self.size, defaults::DLPC900_STEPS)
+    fn load(&mut self, patterns: &PatternSet) -> Result<Abilities, ProjectorError> {
+        let packing = pack(self, patterns, table::MAX_FRAMES, table::MAX_IMAGES)?;
+        let abilities = table::fastest_pace(&packing).abilities(&self.leds);
+        (self.packing, self.held_pace) = (Some(packing.into()), None);
+        Ok(abilities)
     }
 
-    fn prepare(&mut self, patterns: &PatternSet, wanted: Timing) -> Result<Timing, ProjectorError> {
-        check_size(self, patterns)?;
-        let packing = Packing::of(patterns);
-        check_count(&self.link, "frames", packing.slots.len(), table::MAX_FRAMES)?;
-        check_count(&self.link, "24-bit images", packing.images.len(), table::MAX_IMAGES)?;
+    fn prepare(&mut self, wanted: Timing, brightness: f64) -> Result<Timing, ProjectorError> {
+        let packing = self.packing.clone().ok_or_else(|| ProjectorError::NotLoaded { name: self.name() })?;
         let pace = Pace::fit(&self.link, wanted, table::fastest_pace(&packing))?;
-        let held_pace = self.prepared.take().filter(|(held, _)| *held == packing).map(|(_, pace)| pace);
+        let held_pace = self.held_pace.take();
         let shape = table::shape(packing.slots.len());
         if held_pace != Some(pace) {
             self.dark()?;
@@ -116,20 +123,21 @@ impl Projector for Dlpc900 {
             // Revisions of TI's guide differ on whether this comes before the images or after.
             self.write(command::TABLE_SHAPE, &shape)?;
         }
-        self.prepared = Some((packing, pace));
+        self.leds.set(&mut self.link, brightness)?;
+        self.held_pace = Some(pace);
         Ok(pace.timing())
     }
 
     fn show(&mut self, first_frame: usize) -> Result<usize, ProjectorError> {
-        let frames = match &self.prepared {
-            Some((packing, _)) if first_frame == 0 => packing.slots.len(),
+        let frames = match (&self.packing, self.held_pace) {
+            (Some(packing), Some(_)) if first_frame == 0 => packing.slots.len(),
             _ => return Err(ProjectorError::NotPrepared { name: self.name(), frame: first_frame }),
         };
         // Only a stop rewinds the sequence.
         self.dark()
             .and_then(|()| self.write(command::RUN, &[command::START]))
             .and_then(|()| check_hardware(&mut self.link, &[MIRROR_FAULT, SEQUENCE_FAULT]))
-            .inspect_err(|_| self.prepared = None)?;
+            .inspect_err(|_| self.held_pace = None)?;
         Ok(frames)
     }
 
@@ -145,5 +153,7 @@ impl Projector for Dlpc900 {
 impl Drop for Dlpc900 {
     fn drop(&mut self) {
         warn_if_lit(self.dark());
+        // The next program finds the usual light. Whatever fails here failed just above, too.
+        let _ = self.leds.set(&mut self.link, 1.0);
     }
 }

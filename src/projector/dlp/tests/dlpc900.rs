@@ -1,13 +1,13 @@
 use super::expand::uploads;
 use super::fake::{Fake, outline, payloads};
-use super::{fringes, timing_us};
+use super::{fringes, load_and_prepare, timing_us};
 use crate::pattern::{Axis, Gray, Group, PatternSet, Phase, Size};
 use crate::projector::dlp::Dlpc900;
-use crate::projector::{Projector, ProjectorError};
+use crate::projector::{Projector, ProjectorConfig, ProjectorError, default_patterns};
 
 pub fn open(mirror_model: u8) -> (Fake, Dlpc900) {
     let fake = Fake::answering(0x0206, mirror_model);
-    let projector = Dlpc900::open(fake.link()).unwrap();
+    let projector = Dlpc900::open(fake.link(), None).unwrap();
     fake.writes();
     (fake, projector)
 }
@@ -15,7 +15,7 @@ pub fn open(mirror_model: u8) -> (Fake, Dlpc900) {
 #[test]
 fn it_is_dark_once_opened_and_once_dropped() {
     let fake = Fake::answering(0x0206, 1);
-    let projector = Dlpc900::open(fake.link()).unwrap();
+    let projector = Dlpc900::open(fake.link(), None).unwrap();
     let opening = [(0x1a24, 0), (0x1a1b, 3), (0x1a07, 8), (0x0609, 1), (0x0609, 0), (0x1a1d, 0)];
     assert_eq!(fake.writes().iter().map(|it| (it.0, it.1[0])).collect::<Vec<_>>(), opening);
     drop(projector);
@@ -26,7 +26,7 @@ fn it_is_dark_once_opened_and_once_dropped() {
 fn it_is_woken_from_standby_first() {
     let fake = Fake::answering(0x0206, 1);
     fake.state().answers.insert(0x0200, vec![1]);
-    Dlpc900::open(fake.link()).unwrap();
+    Dlpc900::open(fake.link(), None).unwrap();
     assert_eq!(fake.writes()[0], (0x0200, vec![0]));
 }
 
@@ -35,13 +35,13 @@ fn the_table_and_small_images_show_the_patterns_on_one_controller_or_two() {
     for (model, begins) in [(1, &[0x1a2a][..]), (2, &[0x1a2a, 0x1a2c])] {
         let (fake, mut projector) = open(model);
         let size = projector.size();
-        let mut groups = projector.default_patterns();
+        let mut groups = default_patterns(&ProjectorConfig::Dlpc900 { usb_port: None, leds: None }, size);
         groups.extend([
             Group::Gray(Gray::new(Axis::Rows, 7, 14.0)),
             Group::Phase(Phase::new(Axis::Rows, 28.0, 3)),
         ]);
         let patterns = PatternSet::new(size, groups).unwrap();
-        projector.prepare(&patterns, timing_us(5000, 9000)).unwrap();
+        load_and_prepare(&mut projector, &patterns, timing_us(5000, 9000)).unwrap();
 
         let writes = fake.writes();
         assert!(writes.iter().map(|it| it.1.len()).sum::<usize>() < 50_000 * begins.len());
@@ -69,13 +69,14 @@ fn the_table_and_small_images_show_the_patterns_on_one_controller_or_two() {
 fn only_what_changed_is_sent_again() {
     let (fake, mut projector) = open(1);
     let size = projector.size();
-    let mut prepare =
-        |steps, wanted| (projector.prepare(&fringes(size, steps), wanted).unwrap(), outline(&fake.writes()));
+    projector.load(&fringes(size, 3)).unwrap();
+    let mut prepare = |wanted| (projector.prepare(wanted, 1.0).unwrap(), outline(&fake.writes()));
     let upload = vec![0x1a24, 0x1a34, 0x1a31, 0x1a2a, 0x1a2b, 0x1a31];
-    assert_eq!(prepare(3, timing_us(1, 1)), (timing_us(4065, 4170), upload));
-    assert_eq!(prepare(3, timing_us(1, 1)).1, [0u16; 0]);
-    assert_eq!(prepare(3, timing_us(6000, 20_000)), (timing_us(6000, 20_000), vec![0x1a24, 0x1a34, 0x1a31]));
-    assert!(prepare(4, timing_us(6000, 20_000)).1.contains(&0x1a2b));
+    assert_eq!(prepare(timing_us(1, 1)), (timing_us(4065, 4170), upload));
+    assert_eq!(prepare(timing_us(1, 1)).1, [0u16; 0]);
+    assert_eq!(prepare(timing_us(6000, 20_000)), (timing_us(6000, 20_000), vec![0x1a24, 0x1a34, 0x1a31]));
+    load_and_prepare(&mut projector, &fringes(size, 4), timing_us(6000, 20_000)).unwrap();
+    assert!(outline(&fake.writes()).contains(&0x1a2b));
     assert_eq!(projector.show(0).unwrap(), 4);
     assert_eq!(fake.writes(), [(0x1a24, vec![0]), (0x1a24, vec![2])]);
     assert!(matches!(projector.show(1), Err(ProjectorError::NotPrepared { .. })));
@@ -86,7 +87,7 @@ fn a_failed_upload_is_explained_never_shown_and_repeated() {
     let (fake, mut projector) = open(1);
     let (patterns, timing) = (fringes(projector.size(), 3), timing_us(5000, 6000));
     fake.state().refusals.insert(0x1a2b, 9);
-    let error = projector.prepare(&patterns, timing).unwrap_err();
+    let error = load_and_prepare(&mut projector, &patterns, timing).unwrap_err();
     assert_eq!(
         error.to_string(),
         "the test projector refused command 1A2B: the image's compression is invalid"
@@ -95,7 +96,7 @@ fn a_failed_upload_is_explained_never_shown_and_repeated() {
     assert!(matches!(projector.show(0), Err(ProjectorError::NotPrepared { .. })));
     fake.state().refusals.clear();
     fake.writes();
-    projector.prepare(&patterns, timing).unwrap();
+    projector.prepare(timing, 1.0).unwrap();
     assert_eq!(uploads(&fake.writes(), 0x1a2a).len(), 1);
 }
 
@@ -104,19 +105,20 @@ fn what_it_cannot_show_is_refused_before_anything_is_sent() {
     use ProjectorError::*;
     let (fake, mut projector) = open(1);
     let size = projector.size();
-    let mut error =
-        |size, steps, us| projector.prepare(&fringes(size, steps), timing_us(us, us)).unwrap_err();
+    let mut error = |size, steps, us| {
+        load_and_prepare(&mut projector, &fringes(size, steps), timing_us(us, us)).unwrap_err()
+    };
     assert!(matches!(error(size, 55, 5000), TooMany { needed: 19, limit: 18, .. }));
     assert!(matches!(error(size, 3, 17_000_000), TooSlow { .. }));
     assert!(matches!(error(Size::new(1280, 800), 3, 5000), OtherSize { .. }));
     assert!(fake.writes().is_empty());
-    assert!(matches!(Dlpc900::open(Fake::answering(0x0206, 4).link()), Err(Unsupported { .. })));
+    assert!(matches!(Dlpc900::open(Fake::answering(0x0206, 4).link(), None), Err(Unsupported { .. })));
 }
 
 #[test]
 fn a_sequencer_fault_and_an_unplug_fail_the_call() {
     let (fake, mut projector) = open(1);
-    projector.prepare(&fringes(projector.size(), 3), timing_us(5000, 6000)).unwrap();
+    load_and_prepare(&mut projector, &fringes(Size::new(1920, 1080), 3), timing_us(5000, 6000)).unwrap();
     fake.state().answers.insert(0x1a0a, vec![0x81]);
     assert!(matches!(projector.show(0), Err(ProjectorError::Fault { .. })));
     assert!(projector.is_connected());

@@ -24,6 +24,7 @@ pub struct State {
     /// Takes commands, and adds nothing to the outbox.
     pub is_mute: bool,
     pub is_unplugged: bool,
+    pub allows_led_current: bool,
     writes: Vec<Message>,
     inbox: Vec<u8>,
 }
@@ -54,8 +55,12 @@ impl Fake {
 
 impl State {
     fn obey(&mut self, mut flags: u8, sequence: u8, command: u16, payload: Vec<u8>) {
-        const LEDS_AND_FLASH: [u16; 5] = [0x0b01, 0x1a05, 0x3001, 0x0028, 0x0025];
-        assert!(!LEDS_AND_FLASH.contains(&command), "{command:04X} can ruin a projector");
+        const LED_POLARITY_AND_FLASH: [u16; 4] = [0x1a05, 0x3001, 0x0028, 0x0025];
+        let is_unknown_current = command == 0x0b01 && !self.allows_led_current;
+        assert!(
+            !LED_POLARITY_AND_FLASH.contains(&command) && !is_unknown_current,
+            "{command:04X} can ruin a projector"
+        );
         let mut data = Vec::new();
         if flags & 0x80 != 0 {
             data =

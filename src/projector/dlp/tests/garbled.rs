@@ -53,7 +53,8 @@ fn recovers<P: Projector>(
     open: fn(Link) -> Result<P, ProjectorError>,
 ) {
     let scan = |projector: &mut P| {
-        projector.prepare(&fringes(projector.size(), 3), timing_us(9000, 10_000))?;
+        projector.load(&fringes(projector.size(), 3))?;
+        projector.prepare(timing_us(9000, 10_000), 1.0)?;
         projector.show(0)
     };
     let mut recoveries = 0;
@@ -75,10 +76,10 @@ fn recovers<P: Projector>(
 
 #[test]
 fn a_dlpc350_works_again_once_its_replies_are_sound() {
-    recovers(200, || Fake::answering(0x1a42, 8), |link| Dlpc350::open(link, 0));
+    recovers(200, || Fake::answering(0x1a42, 8), |link| Dlpc350::open(link, 0, None));
 }
 
 #[test]
 fn a_dlpc900_works_again_once_its_replies_are_sound() {
-    recovers(40, || Fake::answering(0x0206, 1), Dlpc900::open);
+    recovers(40, || Fake::answering(0x0206, 1), |link| Dlpc900::open(link, None));
 }

@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 
 use super::expand::{Picture, expand, uploads};
 use super::fake::{Message, outline, payloads};
-use super::{dlpc350, dlpc900, fringes, timing_us};
-use crate::pattern::{Axis, Gray, Group, PatternSet};
+use super::{dlpc350, dlpc900, fringes, load_and_prepare, timing_us};
+use crate::pattern::{Axis, Gray, Group, PatternSet, Size};
 use crate::projector::dlp::dlpc900::{compress, table};
 use crate::projector::dlp::{Pace, link};
 use crate::projector::packing::Slot;
@@ -69,7 +69,7 @@ fn a_dlpc350_sequence_is_that_of_ti() {
     let Some(case) = case("dlpc350_ti_api.json", "flash_6x8bit") else { return };
     let (fake, mut projector) = dlpc350::open(4);
     fake.state().answers.insert(0x1a0c, vec![2]);
-    projector.prepare(&fringes(DLPC350_SIZE, 6), timing_us(8333, 10_000)).unwrap();
+    load_and_prepare(&mut projector, &fringes(DLPC350_SIZE, 6), timing_us(8333, 10_000)).unwrap();
     projector.show(0).unwrap();
     // We set the mode once, on opening, and stop before each start.
     let mut golden = writes(&case);
@@ -84,9 +84,12 @@ fn a_dlpc900_upload_is_that_of_two_other_drivers() {
     let Some(red) = case("dlpc900_mcsim.json", "mcsim_gray11") else { return };
     let (fake, mut projector) = dlpc900::open(1);
     let groups = vec![Group::Gray(Gray::new(Axis::Columns, 11, 1.0)), Group::White {}, Group::Black {}];
-    projector
-        .prepare(&PatternSet::new(projector.size(), groups).unwrap(), timing_us(10_000, 12_000))
-        .unwrap();
+    load_and_prepare(
+        &mut projector,
+        &PatternSet::new(Size::new(1920, 1080), groups).unwrap(),
+        timing_us(10_000, 12_000),
+    )
+    .unwrap();
     let (ours, white, red) = (fake.writes(), writes(&white), writes(&red));
     assert_eq!(payloads(&ours, 0x1a34)[..11], payloads(&white, 0x1a34));
     assert_eq!(outline(&ours), outline(&red[2..red.len() - 1]));

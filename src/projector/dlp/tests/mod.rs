@@ -7,15 +7,25 @@ mod expand;
 mod fake;
 mod garbled;
 mod golden;
+mod leds;
 mod link;
 
 use std::time::Duration;
 
 use crate::pattern::{Axis, Group, PatternSet, Phase, Size};
-use crate::projector::Timing;
+use crate::projector::{Projector, ProjectorError, Timing};
 
 fn timing_us(exposure: u64, period: u64) -> Timing {
     Timing { exposure: Duration::from_micros(exposure), period: Duration::from_micros(period) }
+}
+
+fn load_and_prepare(
+    projector: &mut dyn Projector,
+    patterns: &PatternSet,
+    wanted: Timing,
+) -> Result<Timing, ProjectorError> {
+    projector.load(patterns)?;
+    projector.prepare(wanted, 1.0)
 }
 
 /// `steps` frames of 8 bits.

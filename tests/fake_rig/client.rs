@@ -1,0 +1,76 @@
+//! The other side: drives a rig through the library, as a user's program would.
+//!
+//! Each line of JSON is answered by one. An acquisition is `[exposure_time_us, gain, brightness]`.
+//!
+//! | Request | Answer |
+//! |---|---|
+//! | `{"capture": [ACQUISITIONS, FOLDER]}` | saves a recording; the acquisitions really used |
+//! | `{"picture": ACQUISITION or null}` | the planes of a 2D capture |
+//! | `{"suggest": SECONDS}` | the assistant's acquisitions for 50 Hz light |
+
+use std::io::stdin;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use slcam::assistant::{AmbientLight, suggest};
+use slcam::camera::live::{self, LiveOptions};
+use slcam::camera::{Camera, Exposure};
+use slcam::frames::Frames;
+use slcam::io::Recording;
+use slcam::settings::Acquisition;
+
+use crate::Result;
+
+type Triple = (u64, f64, f64);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Request {
+    Capture(Vec<Triple>, PathBuf),
+    Picture(Option<Triple>),
+    Suggest(f64),
+}
+
+fn acquisition((time_us, gain, brightness): Triple) -> Acquisition {
+    Exposure { time: Duration::from_micros(time_us), gain, brightness }.into()
+}
+
+fn triples(acquisitions: impl IntoIterator<Item = Acquisition>) -> Value {
+    acquisitions.into_iter().map(|it| json!([it.exposure_time_us, it.gain, it.brightness])).collect()
+}
+
+pub fn run() -> Result<()> {
+    env_logger::Builder::new().filter_level(log::LevelFilter::Warn).init();
+    let mut camera = live::open(&LiveOptions::default())?;
+    for line in stdin().lines() {
+        let answer = obey(camera.as_mut(), serde_json::from_str(&line?)?);
+        println!("{}", answer.unwrap_or_else(|error| json!({ "error": error.to_string() })));
+    }
+    Ok(())
+}
+
+fn obey(camera: &mut dyn Camera, request: Request) -> Result<Value> {
+    Ok(match request {
+        Request::Capture(wanted, folder) => {
+            camera.set_acquisitions(&wanted.into_iter().map(acquisition).collect::<Vec<_>>())?;
+            Recording::acquire(camera)?.write(&folder)?;
+            triples(camera.description().exposures.iter().map(|&it| it.into()))
+        }
+        Request::Picture(wanted) => {
+            let layout = camera.description().layout.of_photograph();
+            let mut bytes = vec![0; layout.bytes()];
+            let mut frames = Frames::new(layout, &mut bytes);
+            camera
+                .acquire_2d(wanted.map(acquisition).as_ref(), &mut frames)?
+                .ok_or("it takes no pictures")?;
+            let plane =
+                |plane| (0..layout.size.pixels()).map(|it| frames.sample(plane, it)).collect::<Value>();
+            (0..layout.planes()).map(plane).collect()
+        }
+        Request::Suggest(seconds) => {
+            triples(suggest(camera, Duration::from_secs_f64(seconds), AmbientLight::Hz50)?)
+        }
+    })
+}
