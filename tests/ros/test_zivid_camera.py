@@ -20,8 +20,8 @@ add_executable(picker "{source}")
 add_dependencies(picker ${{catkin_EXPORTED_TARGETS}} zivid_camera_generate_messages_cpp)
 target_link_libraries(picker ${{catkin_LIBRARIES}})
 """
-CLIENT_MANIFEST = """<package format="3"><name>picker</name><version>0.0.0</version><description>-</description>
-<maintainer email="a@b.invalid">-</maintainer><license>MIT</license>
+CLIENT_MANIFEST = """<package format="3"><name>picker</name><version>0.0.0</version>
+<description>-</description><maintainer email="a@b.invalid">-</maintainer><license>MIT</license>
 <buildtool_depend>catkin</buildtool_depend><depend>zivid_camera</depend></package>"""
 
 
