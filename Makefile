@@ -21,7 +21,7 @@ demo: build
 	./slcam demo
 
 ros: build
-	@scripts/set-up opencl ros
+	@scripts/set-up opencl ros types
 	scripts/ros-types.py slcam --python python --include include
 	scripts/ros-types.py zivid_camera --python compat/python --include compat/include
 

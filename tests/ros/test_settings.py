@@ -1,5 +1,6 @@
 """The settings, as dynamic_reconfigure's Python client, rosparam and settings files reach them."""
 
+import shutil
 import signal
 
 import dynamic_reconfigure.client
@@ -157,6 +158,20 @@ def test_a_2d_file_acts_on_2d_captures_alone(node, tmp_path):
     assert (images(), images()) == ([240, 120, 120, 255], [120, 120, 120, 255])
 
 
+def test_each_kind_of_capture_is_exposed_as_its_own_acquisition_says(shared_client):
+    client = shared_client("_simulator:=true")
+    levels = client.subscribe("color/image_color", Image, lambda it: numpy.median(pixels(it, "u1")[..., 0]))
+    capture_2d = client.service("capture_2d", srv.Capture2D)
+    capture_2d()
+    client.capture()
+    usual = levels(), levels()
+    client.set("settings_2d/acquisition_0", gain=2)
+    client.set("settings/acquisition_0", exposure_time=5000)
+    capture_2d()
+    client.capture()
+    assert (levels() / usual[0], levels() / usual[1]) == pytest.approx((2, 0.5), rel=0.1)
+
+
 def test_presets_are_kept_and_outlive_the_master(own_graph, replay):
     master = own_graph.start_master()
     presets = {"processing_color_gamma": 2, "sampling_pixel": "by2x2", "acquisition_2": {"gain": 5000.0}}
@@ -178,3 +193,21 @@ def test_presets_are_kept_and_outlive_the_master(own_graph, replay):
     own_graph.ask("setParam", "/other/settings/acquisition_0/enabled", "perhaps")
     result = own_graph.run(SLCAM, "node", replay, "__ns:=other")
     assert result.returncode == 2 and "/other/settings/acquisition_0/enabled" in result.stderr
+
+
+def test_what_an_earlier_run_left_gives_way_to_a_new_rig_and_to_new_presets(shared_client, wall, tmp_path):
+    recording = shutil.copytree(wall, tmp_path / "wall") / "recording.yaml"
+    client = shared_client(f"_file_camera_path:={recording}")
+    client.set(processing_filters_hole_repair_enabled=True, processing_resampling=1)
+    client.set("settings/acquisition_0", gain=3)
+    client.node.stop()
+    # Its other name still says true.
+    rospy.set_param(f"{client.ns}/settings/processing_filters_hole_repair_enabled", False)
+    recording.write_text(recording.read_text().replace('pgm"', 'pgm", exposure_time_us: 7000'))
+    client.start(f"_file_camera_path:={recording}")
+    values = client.values()
+    assert (values["processing_filters_hole_repair_enabled"], values["processing_resampling_mode"]) == (
+        False,
+        1,
+    )
+    assert (values["acquisition_0"]["gain"], values["acquisition_0"]["exposure_time"]) == (3, 7000)

@@ -5,6 +5,7 @@
 
 mod config;
 mod panel;
+mod stored;
 
 use std::collections::BTreeSet;
 use std::path::Path;
