@@ -27,22 +27,20 @@ typedef WIDE(int) ints;
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
-#define PIXELS (WIDTH * HEIGHT)
+// The pixels that one launch is to do, counted row by row, and the image that they belong to.
+typedef struct {
+    int first, end;
+    int width, pixels;
+    // The pixels before and after an image of nearness: see surface.cl.
+    int margin;
+} Span;
 
-INLINE size_t first_pixel(void) { return get_global_id(0) * LANES; }
+INLINE int first_pixel(Span span, int pixels_per_item) { return span.first + (int)get_global_id(0) * pixels_per_item; }
+
+// The last vector runs over the image's end, into the padding that every buffer has.
+INLINE ints in_image(Span span, int first) { return first + LANE_NUMBERS < span.pixels; }
 
 INLINE floats to_floats(ints value) { return WIDE(convert_float)(value); }
-
-// `pixel` points into the first plane of an acquisition.
-INLINE floats sample(__global const SAMPLE *pixel, int plane) {
-    return WIDE(convert_float)(LOAD(pixel + (size_t)plane * PLANE_STRIDE));
-}
-
-INLINE floats mean_of(__global const SAMPLE *pixel, int first_plane, int count) {
-    floats sum = 0.0f;
-    UNROLL for (int k = 0; k < count; k++) sum += sample(pixel, first_plane + k);
-    return sum * (1.0f / count);
-}
 
 // fmin and fmax pay for their care about NaN.
 INLINE floats lesser(floats a, floats b) { return a < b ? a : b; }
@@ -55,18 +53,5 @@ INLINE floats wrapped(floats turns) {
 #else
     // Adding 1.5 * 2^23 pushes the fraction out of a float; PoCL's rint is far slower.
     return turns - ((turns + 12582912.0f) - 12582912.0f);
-#endif
-}
-
-// Interleaves four values a pixel. Every buffer is padded to whole vectors.
-INLINE void store_interleaved(floats a, floats b, floats c, floats d, __global float4 *to) {
-#if LANES == 1
-    *to = (float4)(a, b, c, d);
-#else
-    __global float8 *pairs = (__global float8 *)to;
-    pairs[0] = (float8)(a.s0, b.s0, c.s0, d.s0, a.s1, b.s1, c.s1, d.s1);
-    pairs[1] = (float8)(a.s2, b.s2, c.s2, d.s2, a.s3, b.s3, c.s3, d.s3);
-    pairs[2] = (float8)(a.s4, b.s4, c.s4, d.s4, a.s5, b.s5, c.s5, d.s5);
-    pairs[3] = (float8)(a.s6, b.s6, c.s6, d.s6, a.s7, b.s7, c.s7, d.s7);
 #endif
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use crate::cloud::{Output, Point};
-use crate::compute::{ComputeError, floor::Floor};
+use crate::compute::floor::Floor;
 use crate::{Error, Scanner};
 
 const WARM_UP_RUNS: usize = 3;
@@ -51,15 +51,15 @@ pub fn run(scanner: &mut Scanner, runs: std::num::NonZeroUsize) -> Result<Benchm
     let layout = scanner.description().layout;
     let (frame_bytes, cloud_bytes) = (layout.bytes(), layout.size.pixels() * size_of::<Point>());
     let device = scanner.device().clone();
-    let on_device = |fault: crate::compute::Fault| ComputeError::from(fault.on(&device));
-    let mut floor = Floor::new(scanner.pipeline()?.session(), frame_bytes, cloud_bytes).map_err(on_device)?;
+    let on_device = crate::scanner::on(&device);
+    let mut floor = Floor::new(&scanner.session()?, frame_bytes, cloud_bytes).map_err(&on_device)?;
 
     let mut samples = Vec::new();
     for _ in 0..WARM_UP_RUNS + runs.get() {
         let start = Instant::now();
         let timings = scanner.capture(&[Output::Points])?.timings;
         let total = start.elapsed();
-        floor.run().map_err(on_device)?;
+        floor.run().map_err(&on_device)?;
         samples.push([timings.upload, timings.decode, timings.download, total, start.elapsed() - total]);
     }
     let [upload_ms, decode_ms, download_ms, total_ms, floor_ms] = std::array::from_fn(|stage| {
@@ -68,7 +68,7 @@ pub fn run(scanner: &mut Scanner, runs: std::num::NonZeroUsize) -> Result<Benchm
         times[times.len() / 2].as_secs_f64() * 1e3
     });
     Ok(Benchmark {
-        device: device.name,
+        device: device.name.clone(),
         width: layout.size.width,
         height: layout.size.height,
         frames: layout.first_colour_plane(),

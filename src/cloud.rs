@@ -51,8 +51,10 @@ pub enum Output {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Cloud {
-    /// The size of every image.
+    /// The size of every image but the projector's codes.
     pub size: Size,
+    /// The size of the frames, and of the projector's codes, which no sampling changes.
+    pub sensor_size: Size,
     /// The camera's lens as these images' pixels see it, whatever the sampling; if it is calibrated.
     pub lens: Option<Lens>,
     /// When the acquisition began.
@@ -77,7 +79,7 @@ pub struct Cloud {
     pub projector_rows: Option<Image<f32>>,
 }
 
-/// The time of each stage. Uploads overlap the acquisition where the camera allows.
+/// The time that each stage was busy. They overlap, so a capture takes less than their sum.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Timings {

@@ -47,6 +47,9 @@ pub enum Error {
         "the images of {POOL_BUFFERS} earlier captures are still in use; drop one, or copy what you keep"
     )]
     BuffersInUse,
+
+    #[error("cannot start a thread: {0}; raise the limit on processes or memory")]
+    Thread(std::io::Error),
 }
 
 impl Error {
@@ -59,7 +62,8 @@ impl Error {
             | Self::NoCalibration
             | Self::AxisBlindToDepth(_)
             | Self::Layout { .. }
-            | Self::BuffersInUse => 2,
+            | Self::BuffersInUse
+            | Self::Thread(_) => 2,
             Self::Compute(_) => 3,
             Self::Camera(_) => 4,
         }

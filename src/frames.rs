@@ -45,11 +45,8 @@ impl FrameLayout {
     }
 
     /// The samples from the start of one plane to the next.
-    ///
-    /// The padding lets the decoder read whole vectors. As an odd number of cache lines, it keeps
-    /// one pixel's samples from competing for the same cache set.
     pub fn plane_stride(&self) -> usize {
-        (self.size.pixels().div_ceil(64) | 1) * 64
+        padded_pixels(self.size)
     }
 
     /// The number of the red plane, which is also the number of pattern frames.
@@ -72,6 +69,12 @@ impl FrameLayout {
     pub fn bytes(&self) -> usize {
         self.plane_bytes(self.planes()).start
     }
+}
+
+/// The padding lets kernels use whole vectors. As an odd number of cache lines, it keeps one
+/// pixel's samples from competing for the same cache set.
+pub(crate) fn padded_pixels(size: Size) -> usize {
+    (size.pixels().div_ceil(64) | 1) * 64
 }
 
 /// Memory for a camera to fill.

@@ -73,6 +73,15 @@ impl DeviceKind {
 }
 
 impl DeviceInfo {
+    /// Drivers allocate lazily, and would fail later with a bare error code.
+    pub(super) fn check_memory(&self, needed_bytes: usize) -> Result<(), Fault> {
+        check_size("a capture", needed_bytes, self.memory_bytes)
+    }
+
+    pub(super) fn check_buffer(&self, what: &'static str, needed_bytes: usize) -> Result<(), Fault> {
+        check_size(what, needed_bytes, self.max_buffer_bytes)
+    }
+
     pub(super) fn device(&self) -> Device {
         Device::new(std::ptr::with_exposed_provenance_mut(self.id.0))
     }
@@ -97,6 +106,15 @@ impl DeviceInfo {
             max_buffer_bytes: device.max_mem_alloc_size()?,
             id: DeviceId(device.id().expose_provenance()),
         })
+    }
+}
+
+fn check_size(what: &'static str, needed_bytes: usize, available_bytes: u64) -> Result<(), Fault> {
+    let needed_bytes = needed_bytes as u64;
+    if needed_bytes <= available_bytes {
+        Ok(())
+    } else {
+        Err(Fault::Memory { what, needed_bytes, available_bytes })
     }
 }
 

@@ -16,9 +16,8 @@ enum Kind {
 
 impl Floor {
     pub fn new(session: &Arc<Session>, frame_bytes: usize, cloud_bytes: usize) -> Result<Self, Fault> {
-        let pair = |bytes| {
-            Ok::<_, Fault>((HostBuffer::new(session, bytes, bytes)?, DeviceBuffer::new(session, bytes)?))
-        };
+        let pair =
+            |bytes| Ok::<_, Fault>((HostBuffer::new(session, bytes)?, DeviceBuffer::new(session, bytes)?));
         let both = frame_bytes + cloud_bytes;
         Ok(Self(match session.tuning {
             Tuning::Gpu => Kind::Transfers {
@@ -42,9 +41,12 @@ impl Floor {
     pub fn run(&mut self) -> Result<(), Fault> {
         match &mut self.0 {
             Kind::Transfers { session, frames, cloud } => {
+                let whole = 0..cloud.0.as_ref().len();
                 // SAFETY: nothing reads or writes either host buffer.
-                let _commands =
-                    unsafe { [frames.1.upload(session, 0, frames.0.as_ref())?, cloud.0.download(&cloud.1)?] };
+                unsafe {
+                    let upload = frames.1.upload(session, 0, frames.0.as_ref())?;
+                    cloud.0.download(&cloud.1, whole, Some(&upload))?;
+                }
                 session.finish()
             }
             Kind::Copy { from, to } => {

@@ -1,22 +1,28 @@
 //! OpenCL: devices, builds, pinned memory and the pipeline from frames to cloud.
 
-mod decoder;
+mod command;
 mod device;
 mod error;
 pub(crate) mod floor;
+mod frame_store;
+mod grid;
 pub mod guard;
 mod handle;
+mod launcher;
 mod memory;
 pub(crate) mod noise;
 mod options;
 mod pipeline;
 mod pool;
+mod schedule;
+mod scratch;
 pub(crate) mod select;
 mod session;
-mod source;
+mod stages;
 
 pub use device::{DeviceInfo, DeviceKind, PlatformInfo};
 pub use error::{ComputeError, Failure, Fault};
+pub(crate) use frame_store::FrameStore;
 pub use options::{ComputeOptions, DeviceChoice, Tuning, VariableError};
 pub(crate) use pipeline::Pipeline;
 pub use pool::POOL_BUFFERS;

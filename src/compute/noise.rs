@@ -25,7 +25,9 @@ const STRAY_PER_NOISE: f32 = 10.0;
 pub(crate) struct Noise {
     pub dark_variance: f32,
     pub variance_per_level: f32,
-    min_amplitude: f32,
+    pub min_amplitude: f32,
+    /// Scales this acquisition's levels to the darkest one's, once that is known.
+    pub to_darkest: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -40,9 +42,7 @@ pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> N
         plan.smooth_frames().iter().map(|frame| acquisition * layout.frames + frame).collect();
     let width = layout.size.width as usize;
     let room = layout.size.pixels().saturating_sub(2 * width + RUN_PIXELS);
-    // Multiples of the golden ratio spread evenly, and line up with no image width.
-    let run_start = |run: usize| width + ((run as f64 * 0.618_033_988_75).fract() * room as f64) as usize;
-    let pixels = (0..RUNS.min(room)).map(run_start).flat_map(|start| start..start + RUN_PIXELS);
+    let pixels = scattered(RUNS, room).flat_map(|start| width + start..width + start + RUN_PIXELS);
     let mut readings: Vec<_> = pixels.filter_map(|pixel| read(frames, &planes, pixel, width)).collect();
 
     readings.sort_unstable_by(|a, b| a.level.total_cmp(&b.level));
@@ -56,7 +56,7 @@ pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> N
         (dark.variance - variance_per_level * dark.level).max(dark.variance / 4.0).max(MIN_VARIANCE);
     let stray = STRAY_SHARE_OF_FULL_SCALE * f32::from(layout.full_scale());
     let min_amplitude = stray.min(STRAY_PER_NOISE * bright.variance.max(MIN_VARIANCE).sqrt());
-    Noise { dark_variance, variance_per_level, min_amplitude }
+    Noise { dark_variance, variance_per_level, min_amplitude, to_darkest: 1.0 }
 }
 
 /// One pixel's level and noise, unless clipping hides them.
@@ -102,4 +102,9 @@ fn typical(readings: &mut [Reading]) -> Reading {
     };
     let (_, median, _) = readings.select_nth_unstable_by(middle, |a, b| a.variance.total_cmp(&b.variance));
     Reading { level, variance: median.variance }
+}
+
+/// `count` numbers below `end`. Multiples of the golden ratio spread evenly, and line up with no image width.
+pub(super) fn scattered(count: usize, end: usize) -> impl Iterator<Item = usize> {
+    (0..count.min(end)).map(move |number| ((number as f64 * 0.618_033_988_75).fract() * end as f64) as usize)
 }

@@ -1,19 +1,22 @@
 //! A fixed number of buffers for one output, which clouds share with whoever still reads them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Fault;
+use super::command::Command;
+use super::grid::Grid;
 use super::memory::{DeviceBuffer, HostBuffer};
-use super::session::{Command, Session};
+use super::session::Session;
 use crate::cloud::Image;
-use crate::frames::FrameLayout;
 
 /// How many captures' images of one kind can be alive at once.
 pub const POOL_BUFFERS: usize = 8;
 
-/// Buffers are made when first needed, and then kept.
+/// Buffers are made when first needed, large enough for any sampling, and then kept.
 pub(super) struct Pool {
     pixel_bytes: usize,
+    pub capacity_bytes: usize,
     buffers: Vec<Arc<HostBuffer>>,
     twin: Option<DeviceBuffer>,
 }
@@ -21,12 +24,17 @@ pub(super) struct Pool {
 /// A buffer taken from its pool, for one capture to fill.
 pub(super) struct Lease<'a> {
     host: HostBuffer,
+    pub grid: Grid,
+    fetched_pixels: usize,
     pool: &'a mut Pool,
 }
 
+/// The part of a buffer that holds an image.
+struct Filled(Arc<HostBuffer>, usize);
+
 impl Pool {
-    pub fn new(pixel_bytes: usize) -> Self {
-        Self { pixel_bytes, buffers: Vec::new(), twin: None }
+    pub fn new(pixel_bytes: usize, sensor: Grid) -> Self {
+        Self { pixel_bytes, capacity_bytes: pixel_bytes * sensor.stride(), buffers: Vec::new(), twin: None }
     }
 
     pub fn has_room(&self) -> bool {
@@ -39,38 +47,51 @@ impl Pool {
     }
 
     /// A buffer that kernels may write to. Ask [`Self::has_room`] first, to keep the pool's bound.
-    pub fn lease(&mut self, session: &Arc<Session>, layout: &FrameLayout) -> Result<Lease<'_>, Fault> {
-        let capacity = layout.plane_stride() * self.pixel_bytes;
+    pub fn lease(&mut self, session: &Arc<Session>, grid: Grid) -> Result<Lease<'_>, Fault> {
         if self.twin.is_none() {
-            self.twin = DeviceBuffer::twin(session, capacity)?;
+            self.twin = DeviceBuffer::twin(session, self.capacity_bytes)?;
         }
         let mut host = match self.free_place().and_then(|place| Arc::into_inner(self.buffers.remove(place))) {
             Some(host) => host,
-            None => HostBuffer::new(session, layout.size.pixels() * self.pixel_bytes, capacity)?,
+            None => HostBuffer::new(session, self.capacity_bytes)?,
         };
         if self.twin.is_none() {
             host.unmap()?;
         }
-        Ok(Lease { host, pool: self })
+        Ok(Lease { host, grid, fetched_pixels: 0, pool: self })
     }
 }
 
 impl Lease<'_> {
-    pub fn on_device(&self) -> &DeviceBuffer {
+    pub fn on_device(&self) -> DeviceBuffer {
         self.host.on_device(self.pool.twin.as_ref())
     }
 
-    /// Starts the download, if there is to be one.
-    pub fn fetch(&mut self) -> Result<Option<Command>, Fault> {
+    /// Starts downloading whatever is new of the pixels that are finished after `kernel`.
+    pub fn fetch(
+        &mut self,
+        finished_pixels: usize,
+        kernel: Option<&Command>,
+    ) -> Result<Option<Command>, Fault> {
+        let Range { start, end } =
+            std::mem::replace(&mut self.fetched_pixels, finished_pixels)..finished_pixels;
+        let bytes = start * self.pool.pixel_bytes..end * self.pool.pixel_bytes;
+        let twin = self.pool.twin.as_ref().filter(|_| !bytes.is_empty());
         // SAFETY: only `into_image` shows the contents, and it waits for the queue.
-        self.pool.twin.as_ref().map(|twin| unsafe { self.host.download(twin) }).transpose()
+        twin.map(|twin| unsafe { self.host.download(twin, bytes, kernel) }).transpose()
     }
 
     pub fn into_image<T>(mut self, session: &Session) -> Result<Image<T>, Fault> {
-        session.finish()?;
+        session.finish_capture()?;
         self.host.map()?;
         let host = Arc::new(self.host);
         self.pool.buffers.push(Arc::clone(&host));
-        Ok(Image::new(host))
+        Ok(Image::new(Arc::new(Filled(host, self.grid.size.pixels() * self.pool.pixel_bytes))))
+    }
+}
+
+impl AsRef<[u8]> for Filled {
+    fn as_ref(&self) -> &[u8] {
+        &(*self.0).as_ref()[..self.1]
     }
 }

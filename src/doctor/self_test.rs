@@ -17,10 +17,9 @@ pub(crate) fn self_test(options: &ComputeOptions) -> Result<Selected<()>, Comput
     select::first_working(options, |session| {
         let mut simulator =
             Simulator::new(Rig::with_camera(SIZE), Scene::demo()).expect("the default patterns are valid");
-        let mut pipeline = Pipeline::new(session, simulator.description())?;
-        let stamp =
-            pipeline.fill(|frames| simulator.acquire(frames)).expect("a simulator has no link to lose");
-        let cloud = pipeline.decode(&[Output::Points], &Settings::raw(), stamp)?;
+        let (mut pipeline, mut frames) = Pipeline::new(session, simulator.description())?;
+        let stamp = frames.fill(|frames| simulator.acquire(frames)).expect("a simulator has no link to lose");
+        let cloud = pipeline.decode(&mut frames, &[Output::Points], &Settings::raw(), stamp)?;
 
         let decoded = (0..).zip(cloud.points.as_deref().unwrap_or_default());
         let errors_m: Vec<_> = decoded

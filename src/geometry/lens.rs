@@ -26,6 +26,18 @@ impl Lens {
         [focal.x, 0.0, centre.x, 0.0, focal.y, centre.y, 0.0, 0.0, 1.0]
     }
 
+    /// The same lens for an image whose pixels are square blocks of this one's. Blocks that the
+    /// image's edge cuts are left out.
+    pub fn in_blocks(&self, block_px: u32) -> Self {
+        let side = f64::from(block_px);
+        Self {
+            size: Size::new(self.size.width / block_px, self.size.height / block_px),
+            focal_px: self.focal_px / side,
+            centre_px: self.centre_px.map(|it| (it - (side - 1.0) / 2.0) / side),
+            distortion: self.distortion,
+        }
+    }
+
     /// The pixel at which a point in the lens's frame appears, if it is in front of the lens and
     /// nearer the axis than where the distortion folds back.
     pub fn project(&self, point: &Point3<f64>) -> Option<Point2<f64>> {

@@ -52,9 +52,9 @@ pub fn write_codes(path: &Path, cloud: &Cloud) -> Result<(), FileError> {
     }
     let code = |codes: &Option<Image<f32>>, pixel: usize| codes.as_ref().map_or(f32::NAN, |it| it[pixel]);
     whole_file::write(path, |out| {
-        let shape = [cloud.size.height.into(), cloud.size.width.into(), 2];
+        let shape = [cloud.sensor_size.height.into(), cloud.sensor_size.width.into(), 2];
         let mut npy = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
-        npy.extend((0..cloud.size.pixels()).flat_map(|pixel| axes.map(|codes| code(codes, pixel))))?;
+        npy.extend((0..cloud.sensor_size.pixels()).flat_map(|pixel| axes.map(|codes| code(codes, pixel))))?;
         npy.finish()
     })
 }

@@ -101,6 +101,13 @@ impl AxisPlan {
         self.phases.last()
     }
 
+    /// The scale of the finest detail that the camera can be trusted to resolve: a period of the
+    /// finest fringes, or without any, of the second finest Gray bit.
+    pub fn finest_period_px(&self) -> f64 {
+        let of_gray = self.gray.as_ref().map_or(0.0, |gray| 8.0 * gray.code.group.stripe_px);
+        self.finest_phase().map_or(of_gray, |it| it.group.period_px)
+    }
+
     /// The first rung, if Gray stripes are so wide beside it that a pixel at a stripe's edge fits
     /// two periods, and only its neighbours can tell which.
     pub fn rung_with_edge_doubt(&self) -> Option<usize> {

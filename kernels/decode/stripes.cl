@@ -3,12 +3,11 @@
 
 #ifdef EDGE_DOUBT_RUNG
 
-#define MAX_EDGE_DISTANCE_PX 256
-
-__kernel void find_stripes(__global const SAMPLE *frames, __constant Noise *noise, __global float *stripes) {
-    const size_t first = first_pixel();
-    if (first >= PIXELS) return;
-    for (int acquisition = 0; acquisition < ACQUISITIONS; acquisition++) {
+__kernel void find_stripes(Span span, __global const SAMPLE *frames, int acquisitions, __constant Noise *noise,
+                           __global float *stripes) {
+    const int first = first_pixel(span, LANES);
+    if (first >= span.end) return;
+    for (int acquisition = 0; acquisition < acquisitions; acquisition++) {
         __global const SAMPLE *pixel = frames + (size_t)acquisition * FRAMES * PLANE_STRIDE + first;
         const GrayCode gray = read_gray(pixel, noise[acquisition]);
         // Noise in a shadow must not pass for a stripe's edge.

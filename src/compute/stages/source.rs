@@ -1,4 +1,4 @@
-//! Writes the kernels' source for one rig: its patterns and lenses as constants, then the code.
+//! Writes the kernels' source. The decoder has one rig's patterns and lenses as constants.
 
 use std::fmt::Display;
 
@@ -8,15 +8,46 @@ use crate::pattern::{Axis, AxisPlan, GrayPlan, Threshold};
 
 macro_rules! kernel_files {
     ($($name:literal),*) => {
-        concat!($("#line 1 \"", $name, "\"\n", include_str!(concat!("../../kernels/", $name))),*)
+        concat!($("#line 1 \"", $name, "\"\n", include_str!(concat!("../../../kernels/", $name))),*)
     };
 }
 
-const KERNELS: &str =
-    kernel_files!("lanes.cl", "noise.cl", "gray.cl", "edges.cl", "phase.cl", "geometry.cl", "decode.cl");
+const DECODER: &str = kernel_files!(
+    "lanes.cl",
+    "lens.cl",
+    "decode/samples.cl",
+    "decode/noise.cl",
+    "decode/gray.cl",
+    "decode/stripes.cl",
+    "decode/phase.cl",
+    "decode/mixture.cl",
+    "decode/geometry.cl",
+    "decode/decode.cl"
+);
+const CLOUD: &str = kernel_files!(
+    "lanes.cl",
+    "lens.cl",
+    "cloud/surface.cl",
+    "cloud/rays.cl",
+    "cloud/colour.cl",
+    "cloud/edges.cl",
+    "cloud/reflections.cl",
+    "cloud/rivals.cl",
+    "cloud/outliers.cl",
+    "cloud/clusters.cl",
+    "cloud/holes.cl",
+    "cloud/smooth.cl",
+    "cloud/sampling.cl",
+    "cloud/crop.cl",
+    "cloud/points.cl",
+    "cloud/normals.cl"
+);
+
+/// How far a pixel looks for the edge of its Gray stripe.
+pub(super) const MAX_EDGE_DISTANCE_PX: usize = 256;
 
 /// The program that decodes `plan`'s axis, and triangulates from it if given a calibration.
-pub(super) fn program(
+pub(super) fn decoder_program(
     rig: &Description,
     plan: &AxisPlan,
     calibration: Option<&Calibration>,
@@ -26,11 +57,13 @@ pub(super) fn program(
     header.define("LANES", lanes);
     header.frames(rig);
     header.float("EXTENT_PX", plan.extent_px.into());
+    header.float("FINEST_PERIOD_PX", plan.finest_period_px());
     header.define("GRAY_BITS", plan.gray.as_ref().map_or(0, |gray| gray.code.group.bits));
     if let Some(gray) = &plan.gray {
         header.gray(gray);
         if let Some(rung) = plan.rung_with_edge_doubt() {
             header.define("EDGE_DOUBT_RUNG", rung);
+            header.define("MAX_EDGE_DISTANCE_PX", MAX_EDGE_DISTANCE_PX);
             header.define("EDGE_REACH_PX", edge_reach_px(rig, plan.axis, gray));
         }
     }
@@ -42,7 +75,12 @@ pub(super) fn program(
     if let Some(calibration) = calibration {
         header.geometry(calibration, plan.axis);
     }
-    header.0 + KERNELS
+    header.0 + DECODER
+}
+
+/// The same for every rig, so that a driver's cache needs it only once.
+pub(super) fn cloud_program(lanes: usize) -> String {
+    format!("#define LANES {lanes}\n{CLOUD}")
 }
 
 /// Camera pixels that cover the doubtful end of a stripe, and stay well short of its other end.
@@ -52,25 +90,21 @@ fn edge_reach_px(rig: &Description, axis: Axis, gray: &GrayPlan) -> u32 {
         || f64::from(rig.layout.size.along(axis)) / f64::from(rig.patterns.projector().along(axis)),
         |calibration| calibration.camera.focal_px.x / calibration.projector.focal_px.x,
     );
-    (SHARE_OF_STRIPE * gray.code.group.stripe_px * magnification).ceil().min(256.0) as u32
+    (SHARE_OF_STRIPE * gray.code.group.stripe_px * magnification).ceil().min(MAX_EDGE_DISTANCE_PX as f64)
+        as u32
 }
 
 #[derive(Default)]
 struct Header(String);
 
 impl Header {
-    fn frames(&mut self, Description { layout, patterns, .. }: &Description) {
+    fn frames(&mut self, Description { layout, .. }: &Description) {
         self.define("SAMPLE", if layout.sample_bytes() == 1 { "uchar" } else { "ushort" });
         self.define("WIDTH", layout.size.width);
-        self.define("HEIGHT", layout.size.height);
+        self.define("PIXELS", layout.size.pixels());
         self.define("PLANE_STRIDE", layout.plane_stride());
         self.define("FRAMES", layout.frames);
-        self.define("ACQUISITIONS", layout.acquisitions);
-        self.float("FULL_SCALE", layout.full_scale().into());
         self.float("CLIP_LEVEL", layout.clip_level().into());
-        self.define("COLOUR_PLANES", u8::from(layout.colour));
-        self.define("COLOUR_FIRST", patterns.colour_frames().start);
-        self.define("COLOUR_COUNT", patterns.colour_frames().len());
     }
 
     fn gray(&mut self, GrayPlan { code, threshold, max_cell_px }: &GrayPlan) {
@@ -114,15 +148,7 @@ impl Header {
         self.floats("RUNG_WEIGHT", rungs.iter().map(|rung| rung.weight));
     }
 
-    fn geometry(
-        &mut self,
-        Calibration { camera, projector, projector_from_camera }: &Calibration,
-        axis: Axis,
-    ) {
-        self.floats("CAMERA_FOCAL_PX", camera.focal_px.iter().copied());
-        self.floats("CAMERA_CENTRE_PX", camera.centre_px.iter().copied());
-        self.floats("CAMERA_DISTORTION", camera.distortion.0);
-
+    fn geometry(&mut self, Calibration { projector, projector_from_camera, .. }: &Calibration, axis: Axis) {
         let [k1, k2, p1, p2, k3] = projector.distortion.0;
         let (order, distortion) = match axis {
             Axis::Columns => ([0, 1, 2], [k1, k2, p1, p2, k3]),
@@ -131,7 +157,7 @@ impl Header {
         let rotation = &projector_from_camera.rotation;
         self.float("PROJECTOR_FOCAL_PX", projector.focal_px[order[0]]);
         self.float("PROJECTOR_CENTRE_PX", projector.centre_px[order[0]]);
-        self.floats("PROJECTOR_DISTORTION", distortion);
+        self.define("PROJECTOR_DISTORTION", distortion.map(literal).join(", "));
         self.floats(
             "ROTATION",
             order.into_iter().flat_map(|row| [0, 1, 2].map(|column| rotation[(row, column)])),

@@ -9,7 +9,7 @@ INLINE ints on_projector(floats position_px) { return (position_px >= -1.0f) & (
 #define CLEARLY_BETTER 0.3f
 
 typedef struct {
-    floats turns[PHASE_GROUPS];
+    floats turns[PHASE_GROUPS], squared_amplitudes[PHASE_GROUPS];
     // These three are the finest group's.
     floats amplitude, level, peak;
 } Fringes;
@@ -44,8 +44,9 @@ INLINE void read_fringes(__global const SAMPLE *pixel, Fringes *fringes) {
             peak = greater(peak, value);
         }
         fringes->turns[group] = angle_turns(y, x);
+        fringes->squared_amplitudes[group] = x * x + y * y;
         if (group == PHASE_GROUPS - 1) {
-            fringes->amplitude = sqrt(x * x + y * y);
+            fringes->amplitude = sqrt(fringes->squared_amplitudes[group]);
             fringes->level = sum * (1.0f / PHASE_STEPS[group]);
             fringes->peak = peak;
         }

@@ -20,6 +20,15 @@ typedef struct {
     ints distinct;
 } GrayCode;
 
+// Half-way between a bright bit and a dark one.
+INLINE floats gray_level(__global const SAMPLE *pixel) {
+#if GRAY_LEVEL_COUNT > 0
+    return mean_of(pixel, GRAY_LEVEL_FIRST, GRAY_LEVEL_COUNT);
+#else
+    return 0.5f * (sample(pixel, WHITE_FRAME) + sample(pixel, BLACK_FRAME));
+#endif
+}
+
 // How much brighter the bit's frame is than its inverse is, or would be.
 INLINE floats gray_difference(__global const SAMPLE *pixel, int bit, floats level) {
 #if GRAY_INVERSES
@@ -31,11 +40,7 @@ INLINE floats gray_difference(__global const SAMPLE *pixel, int bit, floats leve
 
 INLINE GrayCode read_gray(__global const SAMPLE *pixel, Noise noise) {
     GrayCode code;
-#if GRAY_LEVEL_COUNT > 0
-    code.level = mean_of(pixel, GRAY_LEVEL_FIRST, GRAY_LEVEL_COUNT);
-#else
-    code.level = 0.5f * (sample(pixel, WHITE_FRAME) + sample(pixel, BLACK_FRAME));
-#endif
+    code.level = gray_level(pixel);
     floats strongest = 0.0f;
     UNROLL for (int bit = 0; bit < GRAY_BITS; bit++)
         strongest = greater(strongest, fabs(gray_difference(pixel, bit, code.level)));

@@ -1,0 +1,43 @@
+// Writes the results in the layouts in which they leave the device.
+
+INLINE void store_triples(floats a, floats b, floats c, __global float *to) {
+#if LANES == 1
+    vstore3((float3)(a, b, c), 0, to);
+#else
+    STORE((float8)(a.s0, b.s0, c.s0, a.s1, b.s1, c.s1, a.s2, b.s2), to);
+    STORE((float8)(c.s2, a.s3, b.s3, c.s3, a.s4, b.s4, c.s4, a.s5), to + 8);
+    STORE((float8)(b.s5, c.s5, a.s6, b.s6, c.s6, a.s7, b.s7, c.s7), to + 16);
+#endif
+}
+
+INLINE void store_quadruples(floats a, floats b, floats c, floats d, __global float4 *to) {
+#if LANES == 1
+    *to = (float4)(a, b, c, d);
+#else
+    __global float8 *pairs = (__global float8 *)to;
+    pairs[0] = (float8)(a.s0, b.s0, c.s0, d.s0, a.s1, b.s1, c.s1, d.s1);
+    pairs[1] = (float8)(a.s2, b.s2, c.s2, d.s2, a.s3, b.s3, c.s3, d.s3);
+    pairs[2] = (float8)(a.s4, b.s4, c.s4, d.s4, a.s5, b.s5, c.s5, d.s5);
+    pairs[3] = (float8)(a.s6, b.s6, c.s6, d.s6, a.s7, b.s7, c.s7, d.s7);
+#endif
+}
+
+// Either result may be a null pointer.
+__kernel void place_points(Span span, __global const float *restrict nearness, Lens lens, __global const float *restrict rays,
+                           __global const int *restrict rgba, __global float4 *restrict points, __global float *restrict depths) {
+    const int first = first_pixel(span, LANES);
+    if (first >= span.end) return;
+    const floats own = LOAD(nearness + span.margin + first), z = own > 0.0f ? 1.0f / own : NAN;
+    if (depths) STORE(z, depths + first);
+    if (!points) return;
+    const ints colour = LOAD(rgba + first);
+    const ints bgra = (colour & as_int(0xff00ff00u)) | (colour & 0xff) << 16 | (colour >> 16 & 0xff);
+    store_quadruples(LOAD(rays + first) * z, LOAD(rays + lens.ray_stride + first) * z, z, WIDE(as_float)(bgra), points + first);
+}
+
+__kernel void count_points(Span span, __global const float *nearness, __global uint *total) {
+    const int first = first_pixel(span, RUN_PIXELS), end = min(first + RUN_PIXELS, span.end);
+    uint count = 0;
+    for (int pixel = first; pixel < end; pixel++) count += nearness[span.margin + pixel] > 0.0f;
+    if (count > 0) atomic_add(total, count);
+}

@@ -1,0 +1,99 @@
+// Frames to codes and nearness in one pass, so that each sample is read once.
+
+typedef struct {
+    floats position_px;
+    // Zero where the code cannot be trusted.
+    floats snr;
+    // The projector's light as the darkest acquisition sees it.
+    floats strength;
+    ints mixed;
+} Code;
+
+#if PHASE_GROUPS > 0
+
+INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first, bool test_mixture) {
+    Fringes fringes;
+    read_fringes(pixel, &fringes);
+#if defined(EDGE_DOUBT_RUNG)
+    const floats rough_px = settle_stripe(stripes, first, rung_turns(&fringes, EDGE_DOUBT_RUNG));
+    const floats position_px = unwrap_from(&fringes, LOAD(stripes + first), rough_px);
+#elif GRAY_BITS > 0
+    const GrayCode gray = read_gray(pixel, noise);
+    const floats position_px = unwrap_from(&fringes, gray.stripe_centre_px, gray.readable ? gray.stripe_centre_px : NAN);
+#else
+    const floats position_px = unwrap(&fringes);
+#endif
+    const float variance_share = 2.0f / PHASE_STEPS[PHASE_GROUPS - 1];
+    const floats snr = fringes.amplitude / sqrt(variance_share * variance_at(noise, fringes.level));
+    const ints lit = (fringes.amplitude >= noise.min_amplitude) & (snr >= MIN_LIT_SNR);
+    const ints valid = lit & (fringes.peak < CLIP_LEVEL) & on_projector(position_px);
+    Code code = {valid ? position_px : 0.0f, valid ? snr : 0.0f, fringes.amplitude * noise.to_darkest, (ints)0};
+    if (test_mixture) {
+        code.mixed = fringes_look_mixed(&fringes, code.position_px);
+#if GRAY_BITS > 0
+        code.mixed |= gray_looks_mixed(pixel, code.position_px);
+#endif
+    }
+    return code;
+}
+
+#else
+
+INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first, bool test_mixture) {
+    const GrayCode gray = read_gray(pixel, noise);
+    const floats snr = gray.contrast / sqrt(2.0f * variance_at(noise, gray.level));
+    // Contrast is twice an amplitude, and the finest bits have about half of it.
+    const ints lit = (gray.contrast >= 4.0f * noise.min_amplitude) & (snr >= MIN_LIT_SNR);
+    // The last stripe's middle may lie beyond the projector's edge.
+    const ints valid = lit & gray.readable & (gray.stripe_centre_px - 0.5f * STRIPE_PX < EXTENT_PX);
+    Code code = {valid ? gray.position_px : 0.0f, valid ? snr : 0.0f, gray.contrast * noise.to_darkest, (ints)0};
+    if (test_mixture) code.mixed = gray_looks_mixed(pixel, code.position_px);
+    return code;
+}
+
+#endif
+
+// Two acquisitions' codes: their mean by the inverse of their variances if they agree, else the better.
+INLINE Code merged(Code a, Code b) {
+    const ints b_is_better = b.snr > a.snr;
+    const floats a_weight = a.snr * a.snr, b_weight = b.snr * b.snr, apart_px = b.position_px - a.position_px;
+    const ints agree = (a.snr > 0.0f) & (b.snr > 0.0f) & (fabs(apart_px) < 0.25f * FINEST_PERIOD_PX);
+    const floats mean_px = a.position_px + apart_px * b_weight / (a_weight + b_weight);
+    const Code code = {
+        agree ? mean_px : (b_is_better ? b.position_px : a.position_px),
+        agree ? sqrt(a_weight + b_weight) : greater(a.snr, b.snr),
+        b_is_better ? b.strength : a.strength,
+        b_is_better ? b.mixed : a.mixed,
+    };
+    return code;
+}
+
+// A result that nobody wants is a null pointer. `strengths` and `mixtures` come together.
+__kernel void decode(Span span, __global const SAMPLE *restrict frames, int acquisitions, __constant Noise *noise,
+                     __global const float *restrict stripes, float min_snr, __global const float *restrict rays,
+                     __global float *restrict nearness, __global float *restrict codes, __global float *restrict snrs,
+                     __global float *restrict strengths, __global float *restrict mixtures) {
+    const int first = first_pixel(span, LANES);
+    if (first >= span.end) return;
+
+    Code all = {(floats)0.0f, (floats)0.0f, (floats)0.0f, (ints)0};
+    for (int acquisition = 0; acquisition < acquisitions; acquisition++) {
+        const size_t planes = (size_t)acquisition * PLANE_STRIDE;
+        const Code code = read_code(frames + planes * FRAMES + first, noise[acquisition], stripes + planes, first, mixtures != 0);
+        if (acquisition == 0) all = code;
+        else all = merged(all, code);
+    }
+    const ints kept = (all.snr > 0.0f) & (all.snr >= min_snr) & in_image(span, first);
+    if (codes) STORE(kept ? all.position_px : NAN, codes + first);
+    if (snrs) STORE(all.snr, snrs + first);
+    if (mixtures) {
+        STORE(all.strength, strengths + first);
+        STORE(all.mixed ? (floats)1.0f : (floats)0.0f, mixtures + first);
+    }
+#if CALIBRATED
+    if (nearness) {
+        const floats found = nearness_along(LOAD(rays + first), LOAD(rays + PLANE_STRIDE + first), all.position_px);
+        STORE(kept ? found : 0.0f, nearness + span.margin + first);
+    }
+#endif
+}

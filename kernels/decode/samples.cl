@@ -1,0 +1,11 @@
+// Reads the frames. `pixel` points into the first plane of an acquisition.
+
+INLINE floats sample(__global const SAMPLE *pixel, int plane) {
+    return WIDE(convert_float)(LOAD(pixel + (size_t)plane * PLANE_STRIDE));
+}
+
+INLINE floats mean_of(__global const SAMPLE *pixel, int first_plane, int count) {
+    floats sum = 0.0f;
+    UNROLL for (int k = 0; k < count; k++) sum += sample(pixel, first_plane + k);
+    return sum * (1.0f / count);
+}

@@ -1,0 +1,130 @@
+//! One capture's frames in pinned memory, and their way to the device.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::command::Command;
+use super::memory::{DeviceBuffer, HostBuffer, Strips};
+use super::{Fault, Session};
+use crate::frames::{FrameLayout, Frames};
+
+pub(crate) struct FrameStore {
+    layout: FrameLayout,
+    host: HostBuffer,
+    twin: Option<DeviceBuffer>,
+    holds_capture: bool,
+    /// The uploads that began during the acquisition, in order, and whether each plane had one.
+    early_uploads: Vec<Command>,
+    is_on_its_way: Vec<bool>,
+    pub(super) acquire_time: Duration,
+    session: Arc<Session>,
+}
+
+impl FrameStore {
+    pub fn new(session: &Arc<Session>, layout: FrameLayout) -> Result<Self, Fault> {
+        session.device.check_buffer("a capture's frames", layout.bytes())?;
+        Ok(Self {
+            layout,
+            host: HostBuffer::new(session, layout.bytes())?,
+            twin: DeviceBuffer::twin(session, layout.bytes())?,
+            holds_capture: false,
+            early_uploads: Vec::new(),
+            is_on_its_way: Vec::new(),
+            acquire_time: Duration::ZERO,
+            session: Arc::clone(session),
+        })
+    }
+
+    /// Readies it for frames of another layout. It grows, but never shrinks: pinning is slow.
+    pub fn reshape(&mut self, layout: FrameLayout) -> Result<(), Fault> {
+        if layout.bytes() > self.host.as_ref().len() {
+            *self = Self::new(&self.session, layout)?;
+        }
+        self.holds_capture &= layout == self.layout;
+        self.layout = layout;
+        Ok(())
+    }
+
+    /// Lets `acquire` write the next capture's frames straight into pinned memory.
+    pub fn fill<T, E>(&mut self, acquire: impl FnOnce(&mut Frames) -> Result<T, E>) -> Result<T, E> {
+        let (start, layout) = (Instant::now(), self.layout);
+        self.early_uploads.clear();
+        self.is_on_its_way = vec![false; layout.planes()];
+        let mut upload = |plane: usize, bytes: &[u8]| {
+            let Some(twin) = &self.twin else { return };
+            // SAFETY: `bytes` are part of `self.host`. If this fails, `upload` tries again.
+            let command = unsafe { twin.upload(&self.session, layout.plane_bytes(plane).start, bytes) };
+            self.is_on_its_way[plane] = command.is_ok();
+            self.early_uploads.extend(command);
+        };
+        let bytes = &mut self.host.as_mut()[..layout.bytes()];
+        let result = acquire(&mut Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload));
+        self.acquire_time = start.elapsed();
+        self.holds_capture = result.is_ok();
+        result
+    }
+
+    pub fn layout(&self) -> FrameLayout {
+        self.layout
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.host.as_ref()[..self.layout.bytes()]
+    }
+
+    pub(super) fn frames(&mut self) -> Frames<'_> {
+        Frames::new(self.layout, &mut self.host.as_mut()[..self.layout.bytes()])
+    }
+
+    pub(super) fn on_device(&self) -> DeviceBuffer {
+        self.host.on_device(self.twin.as_ref())
+    }
+
+    /// Starts uploading, band by band, every plane from the first that is not on its way yet.
+    pub(super) fn upload(&mut self, bands: &[Range<usize>]) -> Result<Uploads, Fault> {
+        let first_plane = self.is_on_its_way.drain(..).take_while(|&it| it).count();
+        let mut uploads = Uploads { early: std::mem::take(&mut self.early_uploads), bands: Vec::new() };
+        let Some(twin) = self.twin.as_ref().filter(|_| first_plane < self.layout.planes()) else {
+            return Ok(uploads);
+        };
+        for band in bands {
+            let sample_bytes = self.layout.sample_bytes();
+            // The last vector reads into the padding.
+            let end =
+                if band.end == self.layout.size.pixels() { self.layout.plane_stride() } else { band.end };
+            let strips = Strips {
+                planes: first_plane..self.layout.planes(),
+                plane_bytes: self.layout.plane_stride() * sample_bytes,
+                bytes: band.start * sample_bytes..end * sample_bytes,
+            };
+            uploads.bands.push(twin.upload_strips(&self.host, &strips)?);
+        }
+        Ok(uploads)
+    }
+
+    /// Gives the frames to kernels that work in place.
+    pub(super) fn hand_over(&mut self) -> Result<(), Fault> {
+        if self.twin.is_none() { self.host.unmap() } else { Ok(()) }
+    }
+
+    pub(super) fn take_back(&mut self) -> Result<(), Fault> {
+        self.host.map()
+    }
+}
+
+pub(super) struct Uploads {
+    early: Vec<Command>,
+    bands: Vec<Command>,
+}
+
+impl Uploads {
+    /// What a band's kernels must wait for.
+    pub fn of_band(&self, band: usize) -> Option<&Command> {
+        self.bands.get(band).or(self.early.last())
+    }
+
+    pub fn time(&self) -> Result<Duration, Fault> {
+        Ok(Command::total_time(&self.early)? + Command::total_time(&self.bands)?)
+    }
+}

@@ -1,0 +1,126 @@
+//! Runs a chain of kernels band by band, so that one band's upload, the work on the band before it
+//! and the download of the one before that all happen at once.
+
+use std::ops::Range;
+
+use super::command::Command;
+use super::error::During;
+use super::grid::{Grid, RUN_PIXELS};
+use super::launcher::{Argument, Launcher};
+use super::{Fault, Session, Tuning};
+
+/// One kernel, with every argument but its span.
+pub(super) struct Stage<'a> {
+    pub kernel: &'a Launcher,
+    pub arguments: Vec<Argument>,
+    pub grid: Grid,
+    pub reach: Reach,
+}
+
+/// How far from its own pixel a kernel reads what earlier ones wrote.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    Own,
+    Pixels(usize),
+    Everywhere,
+}
+
+/// The stages, and how far each has come.
+pub(super) struct Schedule<'a> {
+    stages: Vec<(Stage<'a>, usize)>,
+    sensor: Grid,
+    /// Every launch so far.
+    pub commands: Vec<Command>,
+}
+
+/// The sensor's pixels in equal bands. Each costs a few calls, so small images have few.
+pub(super) fn bands(sensor: Grid, tuning: Tuning) -> Vec<Range<usize>> {
+    let (band_pixels, most) = match tuning {
+        Tuning::Gpu => (250_000, 8),
+        // Here the gain is that a band stays in the cache from one kernel to the next.
+        Tuning::Cpu => (250_000, usize::MAX),
+    };
+    let pixels = sensor.size.pixels();
+    let count =
+        std::env::var("BANDS").map_or((pixels / band_pixels).clamp(1, most), |it| it.parse().unwrap());
+    let length = pixels.div_ceil(count).next_multiple_of(RUN_PIXELS);
+    (0..pixels).step_by(length).map(|start| start..pixels.min(start + length)).collect()
+}
+
+impl<'a> Schedule<'a> {
+    pub fn new(sensor: Grid, stages: Vec<Stage<'a>>) -> Self {
+        Self { stages: stages.into_iter().map(|stage| (stage, 0)).collect(), sensor, commands: Vec::new() }
+    }
+
+    /// Queues all that can be done once `upload` has brought the frames' pixels up to `arrived`.
+    /// Returns how many of the last stage's pixels are then finished.
+    ///
+    /// # Safety
+    /// Each stage's arguments must be its kernel's, with buffers as large as its grid implies.
+    pub unsafe fn advance(
+        &mut self,
+        session: &Session,
+        arrived: usize,
+        mut upload: Option<&Command>,
+    ) -> Result<usize, Fault> {
+        let (mut grid, mut ready) = (self.sensor, arrived);
+        for (stage, done) in &mut self.stages {
+            (grid, ready) = (stage.grid, stage.possible(grid, ready));
+            if ready > *done {
+                let pixels = std::mem::replace(done, ready)..ready;
+                // SAFETY: the caller vouches for the arguments, and the pixels lie in the grid.
+                self.commands.push(unsafe { stage.launch(session, pixels.len(), pixels, upload.take()) }?);
+            }
+        }
+        session.kernels.flush().during("clFlush").map(|()| ready)
+    }
+
+    /// Launches every kernel over no pixels, since some drivers compile only at the first launch.
+    ///
+    /// # Safety
+    /// Each stage's arguments must be its kernel's.
+    pub unsafe fn rehearse(&mut self, session: &Session) -> Result<(), Fault> {
+        for (stage, _) in &self.stages {
+            // SAFETY: the caller vouches for the arguments, and an empty span touches no buffer.
+            self.commands.push(unsafe { stage.launch(session, stage.grid.size.pixels(), 0..0, None) }?);
+        }
+        session.finish()?;
+        Command::total_time(&self.commands).map(drop)
+    }
+}
+
+impl Stage<'_> {
+    /// The end of what this stage can do, when earlier ones have done `ready` pixels of `source`.
+    fn possible(&self, source: Grid, ready: usize) -> usize {
+        if ready == source.size.pixels() {
+            return self.grid.size.pixels();
+        }
+        let ready = if source == self.grid {
+            ready
+        } else {
+            ready / source.width() / self.grid.block_px as usize * self.grid.width()
+        };
+        let held_back = match self.reach {
+            Reach::Own => 0,
+            Reach::Pixels(reach) => reach * (self.grid.width() + 1),
+            Reach::Everywhere => ready,
+        };
+        ready.saturating_sub(held_back) / RUN_PIXELS * RUN_PIXELS
+    }
+
+    /// # Safety
+    /// As for [`Schedule::advance`].
+    unsafe fn launch(
+        &self,
+        session: &Session,
+        covered_pixels: usize,
+        span: Range<usize>,
+        after: Option<&Command>,
+    ) -> Result<Command, Fault> {
+        let span = Argument::value(self.grid.span(span));
+        // SAFETY: every kernel takes its span first; the caller vouches for the rest.
+        unsafe {
+            self.kernel.launch(session, covered_pixels, std::iter::once(&span).chain(&self.arguments), after)
+        }
+    }
+}
