@@ -1,14 +1,22 @@
 //! Times captures beside the least that moving their bytes can cost.
 
-use std::time::{Duration, Instant};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::cloud::{Output, Point};
-use crate::compute::floor::Floor;
-use crate::{Error, Scanner};
+use crate::camera::{Camera, CameraError, Description, Replay};
+use crate::cloud::Output;
+use crate::compute::{ComputeOptions, floor::Floor};
+use crate::frames::Frames;
+use crate::io::Recording;
+use crate::{Error, Scanner, Settings};
 
 const WARM_UP_RUNS: usize = 3;
+/// Slower than any bus that slcam decodes behind, and faster than any camera.
+const STREAMED_BYTES_PER_S: f64 = 4e9;
 
 /// Medians over one series of captures.
 #[derive(Clone, Debug, Serialize)]
@@ -26,7 +34,7 @@ pub struct Benchmark {
     pub runs: usize,
     /// The size of the frames.
     pub frame_bytes: usize,
-    /// The size of the cloud.
+    /// The size of the results.
     pub cloud_bytes: usize,
     /// Frames to the device.
     pub upload_ms: f64,
@@ -36,51 +44,123 @@ pub struct Benchmark {
     pub download_ms: f64,
     /// The whole capture, by the host's clock.
     pub total_ms: f64,
+    /// The 99th percentile of that.
+    pub total_p99_ms: f64,
+    /// The first capture.
+    pub first_ms: f64,
     /// What the floor is on this kind of device.
     pub floor: &'static str,
     /// The floor's time.
     pub floor_ms: f64,
     /// The total over the floor.
     pub ratio: f64,
+    /// From the last frame to the cloud, when the frames come one by one as from a camera.
+    pub after_last_frame_ms: f64,
+    /// The part of the floor that moves the cloud.
+    pub cloud_floor_ms: f64,
+    /// The first of these two over the second.
+    pub after_last_frame_ratio: f64,
 }
 
-/// Alternates captures with the floor, so that both meet the same machine.
-///
-/// The total includes the camera's time, which for a replay is none.
-pub fn run(scanner: &mut Scanner, runs: std::num::NonZeroUsize) -> Result<Benchmark, Error> {
-    let layout = scanner.description().layout;
-    let (frame_bytes, cloud_bytes) = (layout.bytes(), layout.size.pixels() * size_of::<Point>());
+/// A replay whose frames can be made to come one by one.
+struct Streaming {
+    replay: Replay,
+    /// When the last frame came; if there is no such time, all come at once.
+    last_frame: Arc<Mutex<Option<Instant>>>,
+}
+
+/// Alternates captures of `outputs` with the floor, so that both meet the same machine.
+pub fn run(
+    recording: Recording,
+    options: &ComputeOptions,
+    settings: Settings,
+    outputs: &[Output],
+    runs: NonZeroUsize,
+) -> Result<Benchmark, Error> {
+    crate::check_outputs(&recording.description, outputs)?;
+    let (layout, last_frame) = (recording.description.layout, Arc::default());
+    let camera = Streaming { replay: recording.into(), last_frame: Arc::clone(&last_frame) };
+    let mut scanner = Scanner::open(camera, options)?;
+    crate::doctor::warn_of_fallback(&mut scanner, options);
+    scanner.settings = settings;
+    let (first, cloud) = timed(|| scanner.capture(outputs))?;
+    let (first, cloud_bytes) = (first - cloud.timings.acquire, cloud.bytes());
+    drop(cloud);
+
     let device = scanner.device().clone();
     let on_device = crate::scanner::on(&device);
-    let mut floor = Floor::new(&scanner.session()?, frame_bytes, cloud_bytes).map_err(&on_device)?;
-
-    let mut samples = Vec::new();
-    for _ in 0..WARM_UP_RUNS + runs.get() {
-        let start = Instant::now();
-        let timings = scanner.capture(&[Output::Points])?.timings;
-        let total = start.elapsed();
-        floor.run().map_err(&on_device)?;
-        samples.push([timings.upload, timings.decode, timings.download, total, start.elapsed() - total]);
-    }
-    let [upload_ms, decode_ms, download_ms, total_ms, floor_ms] = std::array::from_fn(|stage| {
-        let mut times: Vec<Duration> = samples[WARM_UP_RUNS..].iter().map(|sample| sample[stage]).collect();
-        times.sort();
-        times[times.len() / 2].as_secs_f64() * 1e3
-    });
+    let mut floor = Floor::new(&scanner.session()?, layout.bytes(), cloud_bytes).map_err(&on_device)?;
+    let mut sample = || {
+        let (total, timings) = timed(|| scanner.capture(outputs).map(|cloud| cloud.timings))?;
+        let (whole_floor, ()) = timed(|| floor.move_all().map_err(&on_device))?;
+        *last_frame.lock() = Some(Instant::now());
+        scanner.capture(outputs)?;
+        let after_last_frame = last_frame.lock().take().map_or(Duration::ZERO, |it| it.elapsed());
+        let (cloud_floor, ()) = timed(|| floor.move_cloud().map_err(&on_device))?;
+        Ok([
+            timings.upload,
+            timings.decode,
+            timings.download,
+            total,
+            whole_floor,
+            after_last_frame,
+            cloud_floor,
+        ])
+    };
+    let samples = (0..WARM_UP_RUNS + runs.get()).map(|_| sample()).collect::<Result<Vec<_>, Error>>()?;
+    let percentiles_ms = |percent: usize| -> [f64; 7] {
+        std::array::from_fn(|stage| {
+            let mut times: Vec<_> = samples[WARM_UP_RUNS..].iter().map(|sample| sample[stage]).collect();
+            times.sort();
+            times[times.len() * percent / 100].as_secs_f64() * 1e3
+        })
+    };
+    let [upload_ms, decode_ms, download_ms, total_ms, floor_ms, after_last_frame_ms, cloud_floor_ms] =
+        percentiles_ms(50);
+    let [_, _, _, total_p99_ms, ..] = percentiles_ms(99);
     Ok(Benchmark {
         device: device.name.clone(),
         width: layout.size.width,
         height: layout.size.height,
         frames: layout.first_colour_plane(),
         runs: runs.get(),
-        frame_bytes,
+        frame_bytes: layout.bytes(),
         cloud_bytes,
         upload_ms,
         decode_ms,
         download_ms,
         total_ms,
+        total_p99_ms,
+        first_ms: first.as_secs_f64() * 1e3,
         floor: floor.name(),
         floor_ms,
         ratio: total_ms / floor_ms,
+        after_last_frame_ms,
+        cloud_floor_ms,
+        after_last_frame_ratio: after_last_frame_ms / cloud_floor_ms,
     })
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<(Duration, T), Error> {
+    let start = Instant::now();
+    work().map(|result| (start.elapsed(), result))
+}
+
+impl Camera for Streaming {
+    fn description(&self) -> &Description {
+        self.replay.description()
+    }
+
+    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
+        let (stamp, layout) = (self.replay.acquire(frames)?, *frames.layout());
+        if let Some(last_frame) = self.last_frame.lock().as_mut() {
+            for plane in 0..layout.planes() {
+                let frame_time_s = layout.plane_bytes(plane).len() as f64 / STREAMED_BYTES_PER_S;
+                std::thread::sleep(Duration::from_secs_f64(frame_time_s));
+                *last_frame = Instant::now();
+                frames.completed(plane);
+            }
+        }
+        Ok(stamp)
+    }
 }

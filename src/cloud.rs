@@ -79,6 +79,17 @@ pub struct Cloud {
     pub projector_rows: Option<Image<f32>>,
 }
 
+impl Cloud {
+    /// The size of all its images together.
+    pub fn bytes(&self) -> usize {
+        fn of<T: Pod>(image: &Option<Image<T>>) -> usize {
+            image.as_deref().map_or(0, size_of_val)
+        }
+        let floats = [&self.depth_m, &self.snr, &self.projector_columns, &self.projector_rows];
+        of(&self.points) + of(&self.normals) + of(&self.rgba) + floats.into_iter().map(of).sum::<usize>()
+    }
+}
+
 /// The time that each stage was busy. They overlap, so a capture takes less than their sum.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

@@ -2,23 +2,32 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use slcam::bench::Benchmark;
-use slcam::camera::{Camera, Replay, Simulator};
 use slcam::compute::ComputeOptions;
 use slcam::io::Recording;
+use slcam::pattern::Size;
 use slcam::{Error, Output};
 
-use super::{opencl, screen, settings};
+use super::{screen, settings, simulated};
 
 /// Times frames in memory to a cloud in host memory, beside this machine's copy floor
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A recording [default: frames from the simulator]
     recording: Option<PathBuf>,
+    /// The size of the simulator's frames, such as 2448x2048
+    #[arg(long, value_name = "SIZE", value_parser = simulated::size, conflicts_with = "recording")]
+    simulate: Option<Size>,
     /// The number of captures to take medians of
     #[arg(long, default_value = "51")]
     runs: NonZeroUsize,
     #[command(flatten)]
     settings: settings::FileArgument,
+    /// Apply no filter
+    #[arg(long)]
+    raw: bool,
+    /// Compute normals as well
+    #[arg(long)]
+    normals: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -26,18 +35,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error> {
     let chosen = arguments.settings.read()?;
-    let camera = match &arguments.recording {
-        Some(path) => Replay::open(path)?,
-        None => {
-            let mut simulator = Simulator::demo();
-            simulator.set_acquisitions(&chosen.for_rig(simulator.description())?.acquisitions)?;
-            Recording::acquire(&mut simulator)?.into()
-        }
+    let recording = match &arguments.recording {
+        Some(path) => Recording::read(path)?,
+        None => simulated::recording(arguments.simulate, &chosen)?,
     };
-    slcam::check_outputs(camera.description(), &[Output::Points])?;
-    let mut scanner = opencl::open(camera, options)?;
-    scanner.settings = chosen.for_rig(scanner.description())?;
-    let result = slcam::bench::run(&mut scanner, arguments.runs)?;
+    let settings = chosen.for_rig(&recording.description)?;
+    let settings = if arguments.raw { settings.without_filters() } else { settings };
+    let outputs = &[Output::Points, Output::Normals][..1 + usize::from(arguments.normals)];
+    let result = slcam::bench::run(recording, options, settings, outputs, arguments.runs)?;
     if arguments.json {
         screen::show_json(&result);
     } else {
@@ -58,7 +63,15 @@ fn show_table(result: &Benchmark) {
         ("download", result.download_ms, String::new()),
         ("total", result.total_ms, format!("  {ratio:.2} times the floor")),
         ("floor", result.floor_ms, format!("  {floor}")),
+        ("99th percentile", result.total_p99_ms, String::new()),
+        ("first capture", result.first_ms, String::new()),
+        (
+            "after last frame",
+            result.after_last_frame_ms,
+            format!("  {:.2} times the cloud's floor", result.after_last_frame_ratio),
+        ),
+        ("cloud's floor", result.cloud_floor_ms, String::new()),
     ] {
-        screen::show(format_args!("{stage:<9}{time_ms:8.3} ms{remark}"));
+        screen::show(format_args!("{stage:<17}{time_ms:8.3} ms{remark}"));
     }
 }

@@ -12,6 +12,7 @@ mod patterns;
 mod record;
 mod screen;
 mod settings;
+mod simulated;
 
 use std::process::ExitCode;
 

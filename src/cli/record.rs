@@ -7,10 +7,11 @@ use slcam::Error;
 use slcam::camera::CameraError;
 use slcam::camera::live::{self, LiveOptions};
 use slcam::io::Recording;
+use slcam::pattern::Size;
 
-use super::{screen::show, settings};
+use super::{screen::show, settings, simulated};
 
-/// Saves one capture of a real rig as a recording; it needs neither a calibration nor OpenCL
+/// Saves one capture of a rig as a recording; it needs neither a calibration nor OpenCL
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The folder to make
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// How long to wait for an absent camera
     #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
     wait_for_camera_s: Duration,
+    /// Record the simulator instead, with frames of this size, such as 1280x800
+    #[arg(long, value_name = "SIZE", value_parser = simulated::size, conflicts_with_all = ["serial_number", "rig"])]
+    simulate: Option<Size>,
     #[command(flatten)]
     settings: settings::FileArgument,
 }
@@ -43,10 +47,13 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         signal_hook::flag::register(signal, Arc::clone(&options.cancel))
             .expect("these signals can be handled");
     }
-    let recorded = live::open(&options).and_then(|mut camera| {
-        camera.set_acquisitions(&chosen.for_rig(camera.description())?.acquisitions)?;
-        Ok(Recording::acquire(camera.as_mut())?)
-    });
+    let recorded = match arguments.simulate {
+        Some(_) => simulated::recording(arguments.simulate, &chosen),
+        None => live::open(&options).and_then(|mut camera| {
+            camera.set_acquisitions(&chosen.for_rig(camera.description())?.acquisitions)?;
+            Ok(Recording::acquire(camera.as_mut())?)
+        }),
+    };
     let recording = match recorded {
         Err(Error::Camera(CameraError::Cancelled)) => {
             show("stopped; nothing was saved");

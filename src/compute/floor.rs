@@ -7,52 +7,56 @@ use super::memory::{DeviceBuffer, HostBuffer};
 use super::session::Session;
 use super::{Fault, Tuning};
 
-pub(crate) struct Floor(Kind);
+pub(crate) struct Floor {
+    frames: Route,
+    cloud: Route,
+    session: Arc<Session>,
+}
 
-enum Kind {
-    Transfers { session: Arc<Session>, frames: (HostBuffer, DeviceBuffer), cloud: (HostBuffer, DeviceBuffer) },
-    Copy { from: Vec<u8>, to: Vec<u8> },
+/// Two places for the same bytes.
+enum Route {
+    Bus(HostBuffer, DeviceBuffer),
+    Memory(Vec<u8>, Vec<u8>),
 }
 
 impl Floor {
     pub fn new(session: &Arc<Session>, frame_bytes: usize, cloud_bytes: usize) -> Result<Self, Fault> {
-        let pair =
-            |bytes| Ok::<_, Fault>((HostBuffer::new(session, bytes)?, DeviceBuffer::new(session, bytes)?));
-        let both = frame_bytes + cloud_bytes;
-        Ok(Self(match session.tuning {
-            Tuning::Gpu => Kind::Transfers {
-                session: Arc::clone(session),
-                frames: pair(frame_bytes)?,
-                cloud: pair(cloud_bytes)?,
-            },
+        let route = |bytes| match session.tuning {
+            Tuning::Gpu => {
+                Ok(Route::Bus(HostBuffer::new(session, bytes)?, DeviceBuffer::new(session, bytes)?))
+            }
             // Not zeros, which would leave the pages untouched.
-            Tuning::Cpu => Kind::Copy { from: vec![1; both], to: vec![2; both] },
-        }))
+            Tuning::Cpu => Ok::<_, Fault>(Route::Memory(vec![1; bytes], vec![2; bytes])),
+        };
+        Ok(Self { frames: route(frame_bytes)?, cloud: route(cloud_bytes)?, session: Arc::clone(session) })
     }
 
     pub fn name(&self) -> &'static str {
-        match self.0 {
-            Kind::Transfers { .. } => "pinned upload plus download",
-            Kind::Copy { .. } => "memcpy of frames plus cloud",
+        match self.frames {
+            Route::Bus(..) => "pinned upload plus download",
+            Route::Memory(..) => "memcpy of frames plus cloud",
         }
     }
 
-    /// Moves the bytes once.
-    pub fn run(&mut self) -> Result<(), Fault> {
-        match &mut self.0 {
-            Kind::Transfers { session, frames, cloud } => {
-                let whole = 0..cloud.0.as_ref().len();
-                // SAFETY: nothing reads or writes either host buffer.
-                unsafe {
-                    let upload = frames.1.upload(session, 0, frames.0.as_ref())?;
-                    cloud.0.download(&cloud.1, whole, Some(&upload))?;
-                }
-                session.finish()
+    /// Moves the frames and then the cloud.
+    pub fn move_all(&mut self) -> Result<(), Fault> {
+        match &mut self.frames {
+            Route::Bus(host, device) => {
+                // SAFETY: nothing reads or writes the host buffer.
+                unsafe { device.upload(&self.session, 0, host.as_ref()) }?;
+                self.session.finish()?;
             }
-            Kind::Copy { from, to } => {
-                black_box(to).copy_from_slice(black_box(from));
-                Ok(())
-            }
+            Route::Memory(from, to) => black_box(to).copy_from_slice(black_box(from)),
         }
+        self.move_cloud()
+    }
+
+    pub fn move_cloud(&mut self) -> Result<(), Fault> {
+        match &mut self.cloud {
+            // SAFETY: nothing reads or writes the host buffer.
+            Route::Bus(host, device) => drop(unsafe { host.download(device, 0..host.as_ref().len(), None) }?),
+            Route::Memory(from, to) => black_box(to).copy_from_slice(black_box(from)),
+        }
+        self.session.finish()
     }
 }

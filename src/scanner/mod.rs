@@ -121,6 +121,7 @@ impl Scanner {
 
     /// Takes one evenly lit picture, as [`Cloud::rgba`]. `acquired` is as for [`Self::capture_with`].
     pub fn capture_2d(&mut self, acquired: impl FnOnce(SystemTime)) -> Result<Cloud, Error> {
+        self.settings_2d.check()?;
         let Settings2d { acquisition, pixel_sampling, colour_balance, colour_gamma } = self.settings_2d;
         let settings = Settings { pixel_sampling, colour_balance, colour_gamma, ..Settings::default() };
         let layout = self.description().layout;
@@ -167,6 +168,7 @@ impl Scanner {
     /// Tells the camera its part of the settings, and returns what its frames will then be.
     fn apply_settings(&mut self) -> Result<FrameLayout, Error> {
         self.has_last_frames = false;
+        self.settings.check()?;
         let before = self.description().layout;
         self.camera.set_acquisitions(&self.settings.acquisitions)?;
         let layout = self.description().layout;

@@ -1,0 +1,30 @@
+//! Frames from the simulator, for the commands that can do without a rig.
+
+use slcam::Error;
+use slcam::camera::Camera;
+use slcam::camera::simulator::{Rig, Scene, Simulator};
+use slcam::io::Recording;
+use slcam::pattern::Size;
+
+use super::settings::Chosen;
+
+/// Tracing a scene takes some 40 bytes a pixel.
+const MAX_PIXELS: usize = 1 << 26;
+
+pub fn size(text: &str) -> Result<Size, String> {
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    let size = sides.map(|(width, height)| Size::new(width, height)).ok_or("it must look like 2448x2048")?;
+    if size.is_supported() && size.pixels() <= MAX_PIXELS {
+        return Ok(size);
+    }
+    Err(format!("the sides must be 1 to {}, and the pixels at most {MAX_PIXELS}", Size::MAX_SIDE))
+}
+
+/// One capture of the demo's scene.
+pub fn recording(size: Option<Size>, chosen: &Chosen) -> Result<Recording, Error> {
+    let rig = size.map_or_else(Rig::default, Rig::with_camera);
+    let mut simulator = Simulator::new(rig, Scene::demo()).expect("the default patterns are valid");
+    simulator.set_acquisitions(&chosen.for_rig(simulator.description())?.acquisitions)?;
+    Ok(Recording::acquire(&mut simulator)?)
+}
