@@ -17,15 +17,8 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FOLDER", default_value = "patterns")]
     output: PathBuf,
     /// The projector's size, such as 1920x1080 [default: the calibration's, else the projector is asked]
-    #[arg(long, value_parser = size)]
+    #[arg(long)]
     size: Option<Size>,
-}
-
-fn size(text: &str) -> Result<Size, &'static str> {
-    let size = text
-        .split_once('x')
-        .and_then(|(width, height)| Some(Size::new(width.parse().ok()?, height.parse().ok()?)));
-    size.filter(|size| size.is_supported()).ok_or("a size looks like 1920x1080")
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {

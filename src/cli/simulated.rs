@@ -12,13 +12,12 @@ use super::settings::Chosen;
 const MAX_PIXELS: usize = 1 << 26;
 
 pub fn size(text: &str) -> Result<Size, String> {
-    let sides =
-        text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
-    let size = sides.map(|(width, height)| Size::new(width, height)).ok_or("it must look like 2448x2048")?;
-    if size.is_supported() && size.pixels() <= MAX_PIXELS {
-        return Ok(size);
+    let size: Size = text.parse()?;
+    if size.pixels() <= MAX_PIXELS {
+        Ok(size)
+    } else {
+        Err(format!("the simulator takes at most {MAX_PIXELS} pixels"))
     }
-    Err(format!("the sides must be 1 to {}, and the pixels at most {MAX_PIXELS}", Size::MAX_SIDE))
 }
 
 /// One capture of the demo's scene.

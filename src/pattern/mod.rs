@@ -53,6 +53,17 @@ impl Size {
     }
 }
 
+impl std::str::FromStr for Size {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let sides = text.split_once(['x', 'X']);
+        let size =
+            sides.and_then(|(width, height)| Some(Self::new(width.parse().ok()?, height.parse().ok()?)));
+        size.filter(|size| size.is_supported()).ok_or("a size looks like 1920x1080, with sides of 1 to 16384")
+    }
+}
+
 impl std::fmt::Display for Size {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}x{}", self.width, self.height)

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use crate::assistant::{self, AmbientLight};
-use crate::settings::Acquisition;
 use crate::camera::{Camera, CameraError, Description, Link};
 use crate::cloud::{Cloud, Output};
 use crate::compute::{
@@ -14,6 +13,7 @@ use crate::compute::{
 };
 use crate::frames::FrameLayout;
 use crate::io::Recording;
+use crate::settings::Acquisition;
 use crate::{Error, Settings, Settings2d};
 
 /// A camera and the OpenCL pipeline that turns its frames into clouds.

@@ -2,12 +2,12 @@
 
 use super::chain::Chain;
 use super::source;
-use crate::compute::noise::{self, Noise};
 use crate::camera::Description;
 use crate::compute::Fault;
 use crate::compute::Session;
 use crate::compute::launcher::{Argument, Launcher, Work};
 use crate::compute::memory::DeviceBuffer;
+use crate::compute::noise::{self, Noise};
 use crate::compute::schedule::Reach;
 use crate::geometry::Calibration;
 use crate::pattern::{Axis, AxisPlan};
@@ -54,7 +54,10 @@ impl Decoder {
             Axis::Rows => ("rows' noise", "rows' stripes"),
         };
         let (frames, acquisitions) = (chain.frames.frames(), chain.exposures.len());
-        let measure = |(index, exposure)| Noise { to_darkest: 1.0 / exposure, ..noise::measure(&frames, &self.plan, index) };
+        let measure = |(index, exposure)| Noise {
+            to_darkest: 1.0 / exposure,
+            ..noise::measure(&frames, &self.plan, index)
+        };
         let noise: Vec<_> = chain.exposures.iter().enumerate().map(measure).collect();
         let stripe_bytes = 4 * acquisitions * chain.grid.stride();
         let inputs = [
