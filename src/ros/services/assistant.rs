@@ -38,8 +38,12 @@ fn suggest(station: &mut Station, request: &Request) -> Result<Response, CallErr
     };
     let acquisitions = station.scanner.suggest_acquisitions(Duration::from_millis(time_ms as u64), light)?;
     station.controls.set_acquisitions(&acquisitions).map_err(Error::from)?;
-    let listed: Vec<_> =
-        acquisitions.iter().map(|it| format!("{} us at gain {:.2}", it.exposure_time_us, it.gain)).collect();
+    let listed: Vec<_> = acquisitions
+        .iter()
+        .map(|it| {
+            format!("{} us at gain {:.2} and brightness {:.2}", it.exposure_time_us, it.gain, it.brightness)
+        })
+        .collect();
     log::info!("the capture assistant chose {}", listed.join(", "));
     Ok(Response {})
 }
