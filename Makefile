@@ -38,7 +38,7 @@ lint:
 	$(CARGO) clippy --release --locked --no-default-features -- -D warnings
 	$(TARGET)/lint/bin/ruff check .
 	$(TARGET)/lint/bin/ruff format --check .
-	$(TARGET)/lint/bin/mypy samples scripts/*.py compat/zivid_camera/zivid_camera_node
+	$(TARGET)/lint/bin/mypy benches samples scripts/*.py compat/zivid_camera/zivid_camera_node
 	shellcheck .ci/run setup.bash $(filter-out %.py,$(wildcard scripts/*)) docker/test-image docker/check-cloud
 
 # Follows `make ros`. It does not build, so that root need not have Rust.
