@@ -1,3 +1,4 @@
+use crate::calibration::CalibrationError;
 use crate::camera::CameraError;
 use crate::compute::{ComputeError, POOL_BUFFERS, VariableError};
 use crate::frames::FrameLayout;
@@ -24,6 +25,9 @@ pub enum Error {
 
     #[error(transparent)]
     Camera(#[from] CameraError),
+
+    #[error(transparent)]
+    Calibration(#[from] CalibrationError),
 
     #[error(
         "there is no calibration, so only projector codes can be decoded (`slcam decode --codes`); \
@@ -59,6 +63,7 @@ impl Error {
             Self::File(_)
             | Self::Variable(_)
             | Self::Settings(_)
+            | Self::Calibration(_)
             | Self::NoCalibration
             | Self::AxisBlindToDepth(_)
             | Self::Layout { .. }

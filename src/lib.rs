@@ -21,6 +21,7 @@ compile_error!("slcam needs a little-endian machine");
 
 pub mod assistant;
 pub mod bench;
+pub mod calibration;
 pub mod camera;
 mod cloud;
 pub mod compute;

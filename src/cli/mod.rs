@@ -1,6 +1,7 @@
 //! The command line: a file for each command.
 
 mod bench;
+mod calibration;
 mod completions;
 mod decode;
 mod demo;
@@ -25,7 +26,7 @@ use slcam::compute::ComputeOptions;
 #[command(
     version,
     after_help = "Start with `slcam demo`, which needs no camera. If anything fails, run `slcam doctor`.\n\
-                  Exit codes: 0 done, 2 bad usage or input, 3 OpenCL unusable, 4 camera or projector, 5 ROS."
+                  Exit codes: 0 done, 1 check failed, 2 bad usage or input, 3 OpenCL unusable, 4 camera or projector, 5 ROS."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -43,6 +44,8 @@ enum Command {
     Record(record::Arguments),
     Patterns(patterns::Arguments),
     Settings(settings::Arguments),
+    #[command(flatten)]
+    Calibration(calibration::Command),
     Bench(bench::Arguments),
     Node(node::Arguments),
     Completions(completions::Arguments),
@@ -77,6 +80,9 @@ pub fn run() -> ExitCode {
         Command::Completions(arguments) => {
             completions::run(&arguments);
             Ok(())
+        }
+        Command::Calibration(command) => {
+            return calibration::run(&command, &options).unwrap_or_else(|error| fail(&error, &options));
         }
         Command::Doctor(arguments) => return doctor::run(&arguments, &options),
         Command::Node(arguments) => node::run(&arguments, &options),

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use slcam::Error;
 use slcam::camera::CameraError;
-use slcam::io::{self, RigFile};
+use slcam::io::{self, Purpose, RigFile};
 use slcam::pattern::Size;
 use slcam::projector::{self, ProjectorConfig};
 
@@ -19,10 +19,14 @@ pub struct Arguments {
     /// The projector's size, such as 1920x1080 [default: the calibration's, else the projector is asked]
     #[arg(long)]
     size: Option<Size>,
+    /// Add the other axis's patterns, which `slcam calibrate --live` and `slcam check` project
+    #[arg(long)]
+    both_axes: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let rig = RigFile::read(&arguments.rig)?;
+    let purpose = if arguments.both_axes { Purpose::Calibrating } else { Purpose::Scanning };
+    let rig = RigFile::read_for(&arguments.rig, purpose)?;
     let size = match (&rig.projector, arguments.size.or(rig.calibrated_projector())) {
         (ProjectorConfig::Dlpc350 { .. }, _) => projector::DLPC350_SIZE,
         (_, Some(size)) => size,

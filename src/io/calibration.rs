@@ -97,7 +97,7 @@ fn numbers<const N: usize>(key: &str, values: &[f64]) -> Result<[f64; N], Proble
     usable.ok_or_else(|| Problem::value(key, values, format!("it must be {N} finite numbers")))
 }
 
-fn lens(device: &str, size: Size, matrix: &[f64], distortion: &[f64]) -> Result<Lens, Problem> {
+pub(super) fn lens(device: &str, size: Size, matrix: &[f64], distortion: &[f64]) -> Result<Lens, Problem> {
     if !size.is_supported() {
         let rule = format!("width and height must be 1 to {}", Size::MAX_SIDE);
         return Err(Problem::value(device, format_args!("{size}"), rule));
@@ -118,7 +118,7 @@ fn lens(device: &str, size: Size, matrix: &[f64], distortion: &[f64]) -> Result<
     }
 }
 
-fn rotation(values: &[f64]) -> Result<Rotation3<f64>, Problem> {
+pub(super) fn rotation(values: &[f64]) -> Result<Rotation3<f64>, Problem> {
     const KEY: &str = "projector.rotation";
     let matrix = Matrix3::from_row_slice(&numbers::<9>(KEY, values)?);
     if !matrix.is_orthogonal(ROTATION_TOLERANCE) || matrix.determinant() < 0.0 {
@@ -131,7 +131,7 @@ fn rotation(values: &[f64]) -> Result<Rotation3<f64>, Problem> {
     Ok(Rotation3::from_matrix_unchecked(nearest))
 }
 
-fn translation(values: &[f64]) -> Result<Vector3<f64>, Problem> {
+pub(super) fn translation(values: &[f64]) -> Result<Vector3<f64>, Problem> {
     const KEY: &str = "projector.translation_m";
     let translation = Vector3::from(numbers::<3>(KEY, values)?);
     let baseline_m = translation.norm();

@@ -97,6 +97,15 @@ pub enum Problem {
     #[error("is for a {device} of {calibrated}, but this one is {actual}; calibrate at that size")]
     OtherSize { device: &'static str, calibrated: Size, actual: Size },
 
+    #[error("is not a FileStorage file of OpenCV's: {0}")]
+    NotFileStorage(String),
+
+    #[error("has no key {wanted}; name the right one with `--{option} KEY`. Its keys are: {}", present.join(", "))]
+    NoKey { option: String, wanted: String, present: Vec<String> },
+
+    #[error("does not give the {0}'s size; add `--{0}-size WIDTHxHEIGHT`")]
+    NoSize(&'static str),
+
     #[error("has no known extension; use .pcd, .ply or .png")]
     UnknownExtension,
 

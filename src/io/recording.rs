@@ -60,6 +60,15 @@ impl Recording {
 
     /// Reads a recording from its folder, or from its YAML file.
     pub fn read(path: &Path) -> Result<Self, FileError> {
+        Self::load(path, |named| named)
+    }
+
+    /// As [`Self::read`], with this calibration file or none. The one that it names need not exist.
+    pub fn read_with(path: &Path, calibration: Option<&Path>) -> Result<Self, FileError> {
+        Self::load(path, |_| calibration.map(Path::to_owned))
+    }
+
+    fn load(path: &Path, choose: impl FnOnce(Option<PathBuf>) -> Option<PathBuf>) -> Result<Self, FileError> {
         let yaml_path = if path.is_file() { path.to_owned() } else { names::find_yaml(path, FILE_NAME) };
         if matches!(yaml_path.try_exists(), Ok(false)) {
             return Err(Problem::NoRecording.at(&yaml_path));
@@ -77,7 +86,7 @@ impl Recording {
                 acquisition.frames.paths(folder, index + 1, patterns.frame_count()).map_err(in_yaml)?,
             );
         }
-        let calibration_path = file.calibration.map(|name| names::find(folder, &name));
+        let calibration_path = choose(file.calibration.map(|name| names::find(folder, &name)));
         let calibration = calibration_path.as_deref().map(read_calibration).transpose()?;
         let colour_path = file.colour.map(|name| names::find(folder, &name));
         let (layout, frames) =

@@ -31,6 +31,20 @@ pub struct RigFile {
     pub light_lock: Option<String>,
     patterns: Option<Vec<Group>>,
     calibration: Option<(PathBuf, Calibration)>,
+    purpose: Purpose,
+}
+
+/// What a rig is opened for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// All is as its file says.
+    #[default]
+    Scanning,
+    /// Its patterns are followed by those that the other axis lacks.
+    Checking,
+    /// The same, and its calibration is not read: that may be absent, or for another size.
+    Calibrating,
 }
 
 /// The rig file's `camera`.
@@ -90,8 +104,13 @@ impl RigFile {
     /// Reads `path`, or else `<serial_number>.yaml` from the first of these folders that has it:
     /// `$SLCAM_RIGS`, `~/.config/slcam/rigs`, `/etc/slcam/rigs`.
     pub fn for_camera(serial_number: &str, path: Option<&Path>) -> Result<Self, FileError> {
+        Self::read(&Self::locate(serial_number, path)?)
+    }
+
+    /// The path that [`Self::for_camera`] reads.
+    pub fn locate(serial_number: &str, path: Option<&Path>) -> Result<PathBuf, FileError> {
         if let Some(path) = path {
-            return Self::read(path);
+            return Ok(path.into());
         }
         // A serial number is a device's text, and must not lead out of the folder.
         let name = PathBuf::from(format!("{}.yaml", serial_number.replace('/', "_")));
@@ -101,7 +120,7 @@ impl RigFile {
             [variable("SLCAM_RIGS"), config.map(|it| it.join("slcam/rigs")), Some("/etc/slcam/rigs".into())];
         let folders: Vec<_> = folders.into_iter().flatten().collect();
         match folders.iter().map(|folder| names::find_yaml(folder, &name)).find(|path| path.exists()) {
-            Some(path) => Self::read(&path),
+            Some(path) => Ok(path),
             None => {
                 Err(Problem::NoRigFile(folders.iter().map(|it| it.display().to_string()).collect()).at(&name))
             }
@@ -110,13 +129,19 @@ impl RigFile {
 
     /// Reads a rig file, and the calibration that it names.
     pub fn read(path: &Path) -> Result<Self, FileError> {
+        Self::read_for(path, Purpose::Scanning)
+    }
+
+    /// As [`Self::read`], for another purpose.
+    pub fn read_for(path: &Path, purpose: Purpose) -> Result<Self, FileError> {
         let mut entries: Entries = yaml::read(path, FORMAT)?;
+        entries.calibration.take_if(|_| purpose == Purpose::Calibrating);
         let calibration_path =
             entries.calibration.take().map(|name| names::find(&path.with_file_name(""), &name));
         let mut file = entries.checked(path).map_err(|problem| problem.at(path))?;
         file.calibration =
             calibration_path.map(|path| read_calibration(&path).map(|it| (path, it))).transpose()?;
-        Ok(file)
+        Ok(Self { purpose, ..file })
     }
 
     /// The file's patterns, or else `default`, for a projector of this size.
@@ -126,6 +151,7 @@ impl RigFile {
         default: impl FnOnce() -> Vec<Group>,
     ) -> Result<PatternSet, FileError> {
         PatternSet::new(projector, self.patterns.clone().unwrap_or_else(default))
+            .and_then(|it| if self.purpose == Purpose::Scanning { Ok(it) } else { it.on_both_axes() })
             .map_err(|error| Problem::from(error).at(&self.path))
     }
 
@@ -181,6 +207,7 @@ impl Entries {
             light_lock: self.light_lock,
             patterns: self.patterns,
             calibration: None,
+            purpose: Purpose::Scanning,
         })
     }
 }

@@ -102,6 +102,24 @@ impl PatternSet {
         Ok(Self { projector, groups, plans })
     }
 
+    /// These groups and then, if they code one axis, the same on the other: widened, if that is longer.
+    pub fn on_both_axes(self) -> Result<Self, PatternError> {
+        let [AxisPlan { axis: coded, .. }] = self.plans[..] else { return Ok(self) };
+        let axis = if coded == Axis::Columns { Axis::Rows } else { Axis::Columns };
+        let widening = f64::from(self.projector.along(axis).div_ceil(self.projector.along(coded)));
+        let turned = self.groups.iter().filter_map(|group| match *group {
+            Group::Gray(it) => Some(Group::Gray(Gray {
+                axis,
+                stripe_px: it.stripe_px * widening,
+                offset_px: it.offset_px * widening,
+                ..it
+            })),
+            Group::Phase(it) => Some(Group::Phase(Phase { axis, period_px: it.period_px * widening, ..it })),
+            Group::White {} | Group::Black {} => None,
+        });
+        Self::new(self.projector, self.groups.iter().copied().chain(turned).collect())
+    }
+
     /// The size of the projector's image.
     pub fn projector(&self) -> Size {
         self.projector

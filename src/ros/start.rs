@@ -101,6 +101,7 @@ impl Start {
                 rig_file: parameters.path("~rig")?,
                 wait: parameters.seconds("~wait_for_camera_s")?.unwrap_or_default(),
                 cancel: Arc::clone(&self.cancel),
+                ..LiveOptions::default()
             })?,
         })
     }

@@ -40,6 +40,8 @@ pub struct LiveOptions {
     pub serial_number: Option<String>,
     /// The rig file. Without one, it is [found](crate::io::RigFile::for_camera) by the serial number.
     pub rig_file: Option<PathBuf>,
+    /// What the rig is opened for.
+    pub purpose: crate::io::Purpose,
     /// How long to wait for an absent camera.
     pub wait: Duration,
     /// Set this to end any wait or burst at once, with the light off.
@@ -51,7 +53,8 @@ pub fn open(options: &LiveOptions) -> Result<Box<dyn Camera>, Error> {
     let listing = find(options)?;
     #[cfg(feature = "aravis")]
     {
-        let file = crate::io::RigFile::for_camera(listing.serial(), options.rig_file.as_deref())?;
+        let path = crate::io::RigFile::locate(listing.serial(), options.rig_file.as_deref())?;
+        let file = crate::io::RigFile::read_for(&path, options.purpose)?;
         Ok(Box::new(rig::Rig::open(&listing, file, Arc::clone(&options.cancel))?))
     }
     #[cfg(not(feature = "aravis"))]

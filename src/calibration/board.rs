@@ -1,0 +1,65 @@
+use nalgebra::Point3;
+
+use super::CalibrationError;
+
+/// A flat chessboard.
+///
+/// Its frame has the origin in the middle, x along the first count of corners, y along the second,
+/// and z into the board. A black corner square, if the colours tell the ends apart, is at -x, -y.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Board {
+    corners: [u32; 2],
+    square_m: f64,
+}
+
+impl Board {
+    /// The most inner corners along a side.
+    pub const MAX_CORNERS: u32 = 100;
+
+    /// A board with this many inner corners, where four squares meet, along x and y.
+    pub fn new(corners: [u32; 2], square_m: f64) -> Result<Self, CalibrationError> {
+        if !corners.iter().all(|count| (3..=Self::MAX_CORNERS).contains(count)) {
+            return Err(CalibrationError::CornerCount(corners));
+        }
+        if !(1e-4..=1.0).contains(&square_m) {
+            return Err(CalibrationError::SquareSize { square_mm: square_m * 1e3 });
+        }
+        Ok(Self { corners, square_m })
+    }
+
+    /// The inner corners along x and y.
+    pub fn corners(&self) -> [u32; 2] {
+        self.corners
+    }
+
+    /// The number of inner corners.
+    pub fn corner_count(&self) -> usize {
+        (self.corners[0] * self.corners[1]) as usize
+    }
+
+    /// The side of a square.
+    pub fn square_m(&self) -> f64 {
+        self.square_m
+    }
+
+    /// In how many positions about z the board looks the same: 1, 2 or 4.
+    pub fn like_turns(&self) -> usize {
+        match self.corners {
+            [x, y] if (x + y) % 2 == 1 => 1,
+            [x, y] if x == y && x % 2 == 0 => 4,
+            _ => 2,
+        }
+    }
+
+    /// An inner corner, in the board's frame.
+    pub(super) fn point_m(&self, cell: [i32; 2]) -> Point3<f64> {
+        let [x, y] = [0, 1].map(|axis| f64::from(cell[axis]) - f64::from(self.corners[axis] - 1) / 2.0);
+        Point3::new(x, y, 0.0) * self.square_m
+    }
+}
+
+impl std::fmt::Display for Board {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}x{}", self.corners[0], self.corners[1])
+    }
+}

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use slcam::Error;
+use slcam::calibration::{Accuracy, Limits, Player, Scan};
+use slcam::compute::ComputeOptions;
+use slcam::io::Purpose;
+
+use super::live::{self, LiveRig};
+use super::{BoardArguments, read_recording};
+use crate::cli::screen::{show, show_json};
+
+/// Scans a chessboard, and says whether the rig is still accurate; exits 1 if it is not
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A recording of the board [default: scan it with the live rig]
+    #[arg(conflicts_with_all = ["live-rig", "usual_patterns"])]
+    recording: Option<PathBuf>,
+    #[command(flatten)]
+    board: BoardArguments,
+    /// The calibration to check [default: the recording's]
+    #[arg(long, value_name = "FILE", requires = "recording")]
+    calibration: Option<PathBuf>,
+    #[command(flatten)]
+    live_rig: live::Arguments,
+    /// Project only the rig's usual patterns, even if they code one axis and so cannot show misalignment
+    #[arg(long)]
+    usual_patterns: bool,
+    /// The most by which the board may measure too large or small
+    #[arg(long, value_name = "PERCENT", value_parser = limit, default_value_t = Limits::default().scale_error_percent)]
+    max_scale_error_percent: f64,
+    /// From the lowest square to the highest [default: 0.3% of the distance]
+    #[arg(long, value_name = "MM", value_parser = limit)]
+    max_flatness_mm: Option<f64>,
+    /// The scatter of single points [default: 0.15% of the distance]
+    #[arg(long, value_name = "MM", value_parser = limit)]
+    max_noise_mm: Option<f64>,
+    /// How far the codes may lie from where the calibration expects them
+    #[arg(long, value_name = "PIXELS", value_parser = limit, default_value_t = Limits::default().misalignment_px)]
+    max_misalignment_px: f64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn limit(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it| *it > 0.0).ok_or("a limit is a positive number")
+}
+
+pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<ExitCode, Error> {
+    let board = arguments.board.board()?;
+    let mut limits = Limits::default();
+    (limits.scale_error_percent, limits.misalignment_px) =
+        (arguments.max_scale_error_percent, arguments.max_misalignment_px);
+    (limits.flatness_mm, limits.noise_mm) = (arguments.max_flatness_mm, arguments.max_noise_mm);
+
+    let accuracy = match &arguments.recording {
+        Some(path) => {
+            let recording = read_recording(path, arguments.calibration.as_deref())?;
+            Accuracy::measure(&Player::new(options).depth(recording)?, &board, &limits)?
+        }
+        None => {
+            let purpose = if arguments.usual_patterns { Purpose::Scanning } else { Purpose::Checking };
+            let mut rig = LiveRig::open(&arguments.live_rig, purpose, options)?;
+            // A check that was stopped has not passed.
+            let Some(scan) = rig.scan(Scan::with_depth)? else { return Ok(ExitCode::FAILURE) };
+            Accuracy::measure(&scan, &board, &limits)?
+        }
+    };
+    if arguments.json {
+        show_json(&accuracy)
+    } else {
+        show(&accuracy)
+    }
+    Ok(if accuracy.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,29 @@
+use std::path::PathBuf;
+
+use slcam::{Error, io};
+
+use crate::cli::screen::show;
+
+/// Writes a calibration's camera as ROS's camera_info YAML
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The calibration file
+    calibration: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The `camera_name` in it
+    #[arg(long, default_value = "slcam")]
+    name: String,
+    /// Write the projector's lens instead
+    #[arg(long)]
+    projector: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    let calibration = io::read_calibration(&arguments.calibration)?;
+    let lens = if arguments.projector { calibration.projector } else { calibration.camera };
+    io::write_camera_info(&arguments.output, &lens, &arguments.name)?;
+    show(format_args!("wrote {}", arguments.output.display()));
+    Ok(())
+}

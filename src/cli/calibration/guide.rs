@@ -1,0 +1,84 @@
+//! Leads a user through the poses, and saves each as a recording.
+
+use std::path::{Path, PathBuf};
+
+use slcam::Error;
+use slcam::calibration::{Board, MAX_POSES, Scan, View, calibrate_rig};
+use slcam::io::Recording;
+
+use super::live::LiveRig;
+use crate::cli::screen::show;
+
+/// Tilts come first, so that stopping early still gives a calibration.
+const PLAN: [&str; 10] = [
+    "in the middle, facing the camera",
+    "in the middle, with its left side tilted away by 30 degrees",
+    "in the middle, with its right side tilted away by 30 degrees",
+    "in the middle, with its top tilted away by 30 degrees",
+    "in the middle, with its bottom tilted away by 30 degrees",
+    "at the upper left, far from the camera, tilted a little",
+    "at the upper right, near the camera, tilted a little",
+    "at the lower right, far from the camera, tilted a little",
+    "at the lower left, near the camera, tilted a little",
+    "in the middle, as near as it stays sharp, turned by a quarter",
+];
+
+/// The poses' folders and views; nothing, if a signal asked to stop.
+pub fn capture_poses(
+    rig: &mut LiveRig,
+    board: &Board,
+    folder: &Path,
+) -> Result<Option<Vec<(PathBuf, View)>>, Error> {
+    let (mut paths, mut views) = (Vec::new(), Vec::<View>::new());
+    show("Rest the board on something: it must not move during a capture.");
+    while views.len() < MAX_POSES {
+        match PLAN.get(views.len()) {
+            Some(place) => {
+                show(format_args!("Pose {} of {}: put the board {place}.", views.len() + 1, PLAN.len()))
+            }
+            None => match calibrate_rig(&views, |_, _| {}) {
+                Ok(_) => show("That is enough. More poses, where the board has not been, still help."),
+                Err(error) => show(format_args!("Not yet enough: {error}.")),
+            },
+        }
+        show("Press Enter to capture, or type `done`.");
+        if !std::io::stdin().lines().next().is_some_and(|line| line.is_ok_and(|it| !means_done(&it))) {
+            break;
+        }
+        let scan = match rig.scan(Scan::of_codes) {
+            Ok(Some(scan)) => scan,
+            Ok(None) => return Ok(None),
+            Err(Error::Camera(error)) => {
+                show(format_args!("Not kept: {error}."));
+                continue;
+            }
+            Err(error) => return Err(error),
+        };
+        // A wrong `--board` shows at once if the first pose must be whole.
+        match View::find(&scan, board)
+            .and_then(|it| if views.is_empty() { it.check_whole().map(|()| it) } else { Ok(it) })
+        {
+            Err(error) => show(format_args!("Not kept: {error}.")),
+            Ok(view) if views.iter().any(|it| view.repeats(it)) => {
+                show("Not kept: the board has been there before.")
+            }
+            Ok(view) => {
+                let path = folder.join(format!("pose{:02}", views.len() + 1));
+                rig.scanner.last_frames().as_ref().map(|it| Recording::write(it, &path)).transpose()?;
+                show(format_args!(
+                    "Kept {} of {} corners, in {}.",
+                    view.corners.len(),
+                    board.corner_count(),
+                    path.display()
+                ));
+                paths.push(path);
+                views.push(view);
+            }
+        }
+    }
+    Ok(Some(paths.into_iter().zip(views).collect()))
+}
+
+fn means_done(line: &str) -> bool {
+    ["done", "d", "quit", "q"].iter().any(|word| line.trim().eq_ignore_ascii_case(word))
+}

@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use slcam::calibration::{BoardPose, Mount, Player, Station, solve_hand_eye};
+use slcam::compute::ComputeOptions;
+use slcam::{Error, io};
+
+use super::{BoardArguments, measure_each, read_recording};
+use crate::cli::screen::show;
+
+/// Finds where the camera is on a robot, or beside it, from recordings of a chessboard
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A YAML file that lists each recording with the robot's pose
+    poses: PathBuf,
+    #[command(flatten)]
+    board: BoardArguments,
+    /// What holds the camera
+    #[arg(long)]
+    mount: MountName,
+    /// The rig's calibration [default: each recording's]
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+    /// The frame that holds the camera [default: tool0 on the arm, else base_link]
+    #[arg(long, value_name = "NAME")]
+    parent_frame: Option<String>,
+    /// The camera's frame
+    #[arg(long, value_name = "NAME", default_value = "slcam_optical_frame")]
+    camera_frame: String,
+    /// Also write the transform to this YAML file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum MountName {
+    /// The robot's flange; the board lies still
+    #[value(alias = "eye-in-hand")]
+    Arm,
+    /// A fixed stand; the flange holds the board
+    #[value(alias = "eye-to-hand")]
+    Fixed,
+}
+
+pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error> {
+    let board = arguments.board.board()?;
+    let mount = match arguments.mount {
+        MountName::Arm => Mount::OnArm,
+        MountName::Fixed => Mount::Fixed,
+    };
+    let (paths, robot): (Vec<_>, Vec<_>) = io::read_robot_poses(&arguments.poses)?.into_iter().unzip();
+    arguments.calibration.as_deref().map(io::read_calibration).transpose()?;
+    let mut player = Player::new(options);
+    let seen = measure_each(&paths, |path| {
+        BoardPose::find(&player.depth(read_recording(path, arguments.calibration.as_deref())?)?, &board)
+    })?;
+    let station = |(index, pose): &(usize, BoardPose)| Station {
+        base_from_flange: robot[*index],
+        camera_from_board: pose.camera_from_board,
+    };
+    let result = solve_hand_eye(&seen.iter().map(station).collect::<Vec<_>>(), &board, mount)?;
+
+    show("      mm  degrees  pose");
+    for (residual, (index, _)) in result.residuals.iter().zip(&seen) {
+        let remark = if residual.used { "" } else { " (left out: it disagrees with the rest)" };
+        let (miss_mm, miss_deg) = (residual.translation_mm, residual.rotation_deg);
+        show(format_args!("{miss_mm:>8.3}  {miss_deg:>7.3}  {}{remark}", paths[*index].display()));
+    }
+    let (rms_mm, rms_deg) = result.rms_mm_and_deg();
+    let parent_frame = arguments.parent_frame.as_deref().unwrap_or(mount.usual_parent_frame());
+    show(format_args!(
+        "{rms_mm:.3} mm and {rms_deg:.3} degrees RMS; the camera's pose, as x y z qx qy qz qw:"
+    ));
+    show(result.publisher_command(parent_frame, &arguments.camera_frame));
+    if let Some(path) = &arguments.output {
+        io::write_hand_eye(path, &result, parent_frame, &arguments.camera_frame)?;
+        show(format_args!("wrote {}", path.display()));
+    }
+    Ok(())
+}

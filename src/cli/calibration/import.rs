@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use slcam::Error;
+use slcam::io::{self, OpenCvImport};
+use slcam::pattern::Size;
+
+use crate::cli::screen::show;
+
+/// Converts a calibration from OpenCV's FileStorage files (YAML or XML)
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file, or several that each hold a part
+    #[arg(required = true, num_args = 1..=8, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The calibration file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The unit of the translation, which is the one that the board's squares were given in
+    #[arg(long)]
+    unit: Unit,
+    /// The camera's size, such as 1920x1200 [default: the file's]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    camera_size: Option<Size>,
+    /// The projector's size [default: the file's]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    projector_size: Option<Size>,
+    /// The file's pose takes the projector's frame to the camera's
+    #[arg(long)]
+    invert: bool,
+    #[command(flatten)]
+    keys: Keys,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Keys, where the file's are not among the usual ones; `outer.inner` if nested")]
+struct Keys {
+    /// The camera's 3x3 matrix
+    #[arg(long, value_name = "KEY")]
+    camera_matrix: Option<String>,
+    /// The camera's distortion coefficients
+    #[arg(long, value_name = "KEY")]
+    camera_distortion: Option<String>,
+    /// The projector's 3x3 matrix
+    #[arg(long, value_name = "KEY")]
+    projector_matrix: Option<String>,
+    /// The projector's distortion coefficients
+    #[arg(long, value_name = "KEY")]
+    projector_distortion: Option<String>,
+    /// The rotation, as a matrix or a rotation vector
+    #[arg(long, value_name = "KEY")]
+    rotation: Option<String>,
+    /// The translation
+    #[arg(long, value_name = "KEY")]
+    translation: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Unit {
+    Mm,
+    Cm,
+    M,
+    Inch,
+}
+
+fn size(text: &str) -> Result<Size, &'static str> {
+    let [width, height] = super::pair(text)?;
+    Some(Size::new(width, height)).filter(|it| it.is_supported()).ok_or("no image has that size")
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    let mut import = OpenCvImport::with_unit_m(match arguments.unit {
+        Unit::Mm => 0.001,
+        Unit::Cm => 0.01,
+        Unit::M => 1.0,
+        Unit::Inch => 0.0254,
+    });
+    let keys = &arguments.keys;
+    (import.camera.size, import.projector.size) = (arguments.camera_size, arguments.projector_size);
+    import.is_inverted = arguments.invert;
+    import.camera.matrix_key = keys.camera_matrix.clone();
+    import.camera.distortion_key = keys.camera_distortion.clone();
+    import.projector.matrix_key = keys.projector_matrix.clone();
+    import.projector.distortion_key = keys.projector_distortion.clone();
+    import.rotation_key = keys.rotation.clone();
+    import.translation_key = keys.translation.clone();
+
+    let calibration = import.read(&arguments.files)?;
+    io::write_calibration(&arguments.output, &calibration)?;
+    super::rig::show_baseline(&calibration);
+    show(format_args!("wrote {}", arguments.output.display()));
+    Ok(())
+}

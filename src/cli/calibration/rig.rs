@@ -1,0 +1,135 @@
+use std::path::PathBuf;
+
+use slcam::Error;
+use slcam::calibration::{Board, CalibrationError, MAX_POSES, Player, RigFit, View, calibrate_rig};
+use slcam::compute::ComputeOptions;
+use slcam::geometry::Calibration;
+use slcam::io::{self, Purpose, Recording};
+
+use super::live::{self, LiveRig};
+use super::{BoardArguments, guide, measure_each, warn_of_skipping};
+use crate::cli::screen::show;
+
+/// Below these, a calibration works but is worth improving.
+const GOOD_COVERAGE: f64 = 0.6;
+const GOOD_LENS_DOUBT: f64 = 0.003;
+
+/// Calibrates a camera and a projector from recordings of a chessboard
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Recordings of the board, with columns and rows coded; 10 or more are best
+    #[arg(value_name = "POSE", required_unless_present = "live", conflicts_with_all = ["live", "live-rig"])]
+    poses: Vec<PathBuf>,
+    #[command(flatten)]
+    board: BoardArguments,
+    /// The calibration file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Where to draw coverage and residuals [default: beside the output, as NAME.coverage.png]
+    #[arg(long, value_name = "FILE.png")]
+    picture: Option<PathBuf>,
+    /// Capture the poses from a live rig, with guidance, into this new folder
+    #[arg(long, value_name = "FOLDER")]
+    live: Option<PathBuf>,
+    #[command(flatten)]
+    live_rig: live::Arguments,
+}
+
+pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error> {
+    let board = arguments.board.board()?;
+    let poses = match &arguments.live {
+        Some(folder) => {
+            Recording::check_destination(folder)?;
+            let mut rig = LiveRig::open(&arguments.live_rig, Purpose::Calibrating, options)?;
+            let Some(poses) = guide::capture_poses(&mut rig, &board, folder)? else { return Ok(()) };
+            poses
+        }
+        None => recorded_poses(&arguments.poses, &board, options)?,
+    };
+    let (paths, views): (Vec<_>, Vec<_>) = poses.into_iter().unzip();
+    let fit = calibrate_rig(&views, |index, reason| warn_of_skipping(&paths[index], reason))?;
+    show_poses(&fit, &paths, &board);
+    show_lenses(&fit);
+    show_baseline(&fit.calibration);
+
+    io::write_calibration(&arguments.output, &fit.calibration)?;
+    show(format_args!("wrote {}", arguments.output.display()));
+    let picture =
+        arguments.picture.clone().unwrap_or_else(|| arguments.output.with_extension("coverage.png"));
+    io::write_coverage(&picture, &fit)?;
+    show(format_args!("wrote {}", picture.display()));
+    Ok(())
+}
+
+fn recorded_poses(
+    paths: &[PathBuf],
+    board: &Board,
+    options: &ComputeOptions,
+) -> Result<Vec<(PathBuf, View)>, Error> {
+    if paths.len() > MAX_POSES {
+        return Err(CalibrationError::TooManyPoses { given: paths.len(), limit: MAX_POSES }.into());
+    }
+    let mut player = Player::new(options);
+    let views = measure_each(paths, |path| {
+        Ok(View::find(&player.codes(Recording::read_with(path, None)?)?, board)?)
+    })?;
+    Ok(views.into_iter().map(|(index, view)| (paths[index].clone(), view)).collect())
+}
+
+fn show_poses(fit: &RigFit, paths: &[PathBuf], board: &Board) {
+    show("corners  distance     tilt  camera px  projector px  pose");
+    for (pose, path) in
+        fit.poses.iter().zip(paths).filter_map(|(pose, path)| Some((pose.as_ref().ok()?, path)))
+    {
+        let [camera_px, projector_px] = pose.rms_px();
+        show(format_args!(
+            "{:>7}  {:>6.3} m  {:>3.0} deg  {camera_px:>9.3}  {projector_px:>12.3}  {}",
+            pose.corners.len(),
+            pose.distance_m,
+            pose.tilt_deg,
+            path.display()
+        ));
+    }
+    let (used, kept) = (fit.poses.iter().flatten().count(), fit.corners().count());
+    show(format_args!(
+        "{:.3} px RMS over both devices; {kept} of {} corners kept in {used} poses",
+        fit.rms_px(),
+        used * board.corner_count()
+    ));
+}
+
+fn show_lenses(fit: &RigFit) {
+    let lenses = [("camera", fit.calibration.camera), ("projector", fit.calibration.projector)];
+    for (device, (name, lens)) in lenses.into_iter().enumerate() {
+        let terms = ["k1", "k2", "p1", "p2", "k3"].into_iter().zip(fit.free_terms[device]);
+        let terms: Vec<_> = terms.filter_map(|(name, is_free)| is_free.then_some(name)).collect();
+        show(format_args!(
+            "{name}: focal {:.1}, {:.1}; centre {:.1}, {:.1}; each within {:.2}%; distortion: {}; {:.0}% covered",
+            lens.focal_px.x,
+            lens.focal_px.y,
+            lens.centre_px.x,
+            lens.centre_px.y,
+            100.0 * fit.lens_doubt[device],
+            if terms.is_empty() { "none".into() } else { terms.join(" ") },
+            100.0 * fit.coverage()[device],
+        ));
+    }
+    if fit.lens_doubt.iter().any(|&it| it > GOOD_LENS_DOUBT) {
+        log::warn!("the lenses are only roughly known; more poses, tilted in other directions, would help");
+    }
+    // Either device may see more than the other does.
+    if fit.coverage().iter().all(|&it| it < GOOD_COVERAGE) {
+        log::warn!("much of the view had no board in it; points there are less accurate");
+    }
+}
+
+pub fn show_baseline(calibration: &Calibration) {
+    let at_mm = calibration.projector_centre().coords * 1e3;
+    show(format_args!(
+        "baseline {:.1} mm: the projector is at {:.1}, {:.1}, {:.1} mm (right, down, forward)",
+        at_mm.norm(),
+        at_mm.x,
+        at_mm.y,
+        at_mm.z
+    ));
+}

@@ -1,0 +1,69 @@
+//! The board's pose, and the check of a calibration.
+
+use nalgebra::{Rotation3, Vector3};
+use slcam::calibration::{Accuracy, Board, BoardPose, Limits};
+use slcam::camera::simulator::Rig;
+use slcam::pattern::Size;
+
+use crate::common::{run, slcam};
+use crate::studio::{BOARD_FLAGS, board, player, pose, record, rig, save, scene};
+
+const SIZE: Size = Size::new(480, 300);
+
+/// What a rig records once its projector has turned, with the calibration from before.
+fn knocked(rig: &Rig, turn_deg: Vector3<f64>) -> slcam::io::Recording {
+    let mut turned = rig.clone();
+    turned
+        .calibration
+        .projector_from_camera
+        .append_rotation_mut(&Rotation3::new(turn_deg.map(f64::to_radians)));
+    let mut recording = record(&turned, scene(&board(), pose([0.0, 0.0, 760.0], [12.0, -8.0, 9.0])));
+    recording.description.calibration = Some(rig.calibration.clone());
+    recording
+}
+
+#[test]
+fn a_good_rig_passes_and_a_projector_turned_about_any_axis_does_not() {
+    let (mut rig, mut player) = (rig(SIZE), player());
+    let mut check = |rig: &Rig, turn_deg: Vector3<f64>| {
+        let scan = player.depth(knocked(rig, turn_deg)).unwrap();
+        let accuracy = Accuracy::measure(&scan, &board(), &Limits::default()).unwrap();
+        println!("turned by {turn_deg:?}: \n{accuracy}");
+        accuracy
+    };
+    let good = check(&rig, Vector3::zeros());
+    assert!(good.passed && good.scale_error_percent.abs() < 0.03 && good.flatness_mm < 0.1);
+    assert!((0.03..0.2).contains(&good.noise_mm));
+    for axis in 0..3 {
+        assert!(!check(&rig, Vector3::ith(axis, 0.2)).passed);
+    }
+    // Columns alone still show the turn that spoils depth most.
+    rig.patterns.truncate(4);
+    assert!(check(&rig, Vector3::zeros()).passed);
+    assert!(check(&rig, Vector3::y() * 0.2).faults[0].contains("scale error"));
+}
+
+#[test]
+fn the_command_exits_1_for_a_knocked_rig() {
+    let folder = tempfile::tempdir().unwrap();
+    let [good, bad] = [("good", 0.0), ("bad", 0.2)]
+        .map(|(name, turn_deg)| save(knocked(&rig(SIZE), Vector3::y() * turn_deg), folder.path(), name));
+    let check = |path, flags: &[&str]| run(slcam(["check"]).arg(path).args(BOARD_FLAGS).args(flags));
+    check(&good, &[]).expect(0, &["scale error", "flatness", "noise", "passed"]);
+    check(&good, &["--max-noise-mm", "0.01"]).expect(1, &["FAILED: the noise"]);
+    let report: serde_json::Value =
+        serde_json::from_str(&check(&bad, &["--json"]).expect(1, &[]).stdout).unwrap();
+    assert!(report["passed"] == false && report["scale_error_percent"].as_f64().unwrap().abs() > 1.0);
+}
+
+#[test]
+fn a_board_whose_colours_tell_its_ends_apart_has_one_pose() {
+    let (rig, mut player, board) = (rig(SIZE), player(), Board::new([8, 5], 0.025).unwrap());
+    for turn_deg in [10.0, 100.0, 190.0, 280.0] {
+        let truth = pose([20.0, -10.0, 780.0], [15.0, 10.0, 0.0]) * pose([0.0; 3], [0.0, 0.0, turn_deg]);
+        let found =
+            BoardPose::find(&player.depth(record(&rig, scene(&board, truth))).unwrap(), &board).unwrap();
+        let miss = truth.inv_mul(&found.camera_from_board);
+        assert!(miss.translation.vector.norm() < 1e-4 && miss.rotation.angle().to_degrees() < 0.05, "{miss}");
+    }
+}

@@ -1,0 +1,10 @@
+//! Calibration, against the simulator's truth, a real rig's scans, and OpenCV.
+
+mod accuracy;
+#[path = "../common/mod.rs"]
+mod common;
+mod exchange;
+mod hand_eye;
+mod real;
+mod rig;
+mod studio;

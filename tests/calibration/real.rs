@@ -1,0 +1,66 @@
+//! Five poses of someone else's rig. They are not part of this repository: see `docs/testing.md`.
+
+use std::path::{Path, PathBuf};
+
+use slcam::calibration::{Accuracy, Board, Limits, View, calibrate_rig};
+use slcam::io::{Recording, read_calibration};
+
+use crate::common::{run, slcam};
+use crate::studio::player;
+
+fn scans() -> Option<PathBuf> {
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/scans");
+    let folder = std::env::var_os("SLCAM_SCANS").map_or_else(default, PathBuf::from).join("board");
+    folder.join("pose4").exists().then_some(folder).or_else(|| {
+        eprintln!("skipped: the published poses of a board are absent");
+        None
+    })
+}
+
+#[test]
+fn five_real_poses_calibrate_and_each_measures_true_when_left_out() {
+    let Some(folder) = scans() else { return };
+    let (board, mut player) = (Board::new([9, 7], 0.075).unwrap(), player());
+    let read = |pose| Recording::read(&folder.join(format!("pose{pose}"))).unwrap();
+    let views: Vec<_> =
+        (0..5).map(|pose| View::find(&player.codes(read(pose)).unwrap(), &board).unwrap()).collect();
+    let fit = calibrate_rig(&views, |_, _| {}).unwrap();
+    println!("{:.3} px RMS with {} of 315 corners", fit.rms_px(), fit.corners().count());
+    assert!(fit.rms_px() <= 0.40 && fit.corners().count() >= 300);
+
+    for pose in 0..5 {
+        let (mut others, mut recording) = (views.clone(), read(pose));
+        others.remove(pose);
+        let fit = calibrate_rig(&others, |_, _| {}).unwrap();
+        recording.description.calibration = Some(fit.calibration);
+        let scan = player.depth(recording).unwrap();
+        let corners = View::find(&scan, &board).unwrap().corners;
+        let pairs = corners.iter().flat_map(|a| corners.iter().map(move |b| (a, b)));
+        let edges = pairs.filter(|(a, b)| ((a.board_m - b.board_m).norm() - 0.075).abs() < 1e-9);
+        let edges_mm: Vec<_> =
+            edges.map(|(a, b)| 1e3 * (a.point_m.unwrap() - b.point_m.unwrap()).norm()).collect();
+        let mean_mm = edges_mm.iter().sum::<f64>() / edges_mm.len() as f64;
+        let accuracy = Accuracy::measure(&scan, &board, &Limits::default()).unwrap();
+        println!(
+            "without pose {pose} (doubt {:.4?}), its edges are {mean_mm:.3} mm; \n{accuracy}",
+            fit.lens_doubt
+        );
+        assert!(edges_mm.len() == 220 && (mean_mm / 75.0 - 1.0).abs() < 0.005);
+        assert!(accuracy.passed);
+    }
+}
+
+#[test]
+fn the_authors_own_calibration_is_imported() {
+    let Some(folder) = scans() else { return };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let flags = ["import-calibration", "--unit", "mm", "--projector-size", "2048x1536", "-o"];
+    run(slcam(flags).arg(file.path()).arg(folder.join("calibration_result.xml")))
+        .expect(0, &["baseline 644.2 mm"]);
+    let [ours, theirs] =
+        [file.path(), &folder.join("calibration.yaml")].map(|it| read_calibration(it).unwrap());
+    assert_eq!((ours.camera, ours.projector), (theirs.camera, theirs.projector));
+    assert!(
+        (ours.projector_from_camera.to_matrix() - theirs.projector_from_camera.to_matrix()).amax() < 1e-9
+    );
+}

@@ -1,0 +1,198 @@
+//! The rig's calibration, against the simulator's truth.
+
+use std::sync::LazyLock;
+
+use nalgebra::{DMatrix, DVector, Isometry3, IsometryMatrix3, Point3, Vector3};
+use slcam::calibration::{Board, CalibrationError, RigFit, View, calibrate_rig};
+use slcam::camera::Replay;
+use slcam::camera::simulator::{Object, Rig, Scene, Shape};
+use slcam::compute::ComputeOptions;
+use slcam::geometry::{Calibration, Distortion};
+use slcam::pattern::{Axis, Gray, Group, Phase, Size};
+use slcam::{Output, Scanner};
+
+use crate::common::{run, slcam};
+use crate::studio::{BOARD_FLAGS, board, player, pose, record, rig, save, scene, ten_poses};
+
+const SMALL: Size = Size::new(480, 300);
+const MEDIUM: Size = Size::new(640, 400);
+
+static TEN_VIEWS: LazyLock<Vec<View>> = LazyLock::new(|| views(&rig(MEDIUM), &board(), &ten_poses()));
+
+fn views(rig: &Rig, typed: &Board, poses: &[Isometry3<f64>]) -> Vec<View> {
+    let mut player = player();
+    let view = |pose: &Isometry3<f64>| {
+        let scan = player.codes(record(rig, scene(&board(), *pose))).unwrap();
+        View::find(&scan, typed).unwrap_or_else(|error| panic!("{pose}: {error}"))
+    };
+    poses.iter().map(view).collect()
+}
+
+fn calibrate(views: &[View]) -> Result<RigFit, CalibrationError> {
+    calibrate_rig(views, |_, _| {})
+}
+
+/// Checks the focal lengths and the baseline within a share, and the principal points within twice that
+/// share of the focal length.
+#[track_caller]
+fn check(fit: &RigFit, truth: &Calibration, share: f64) {
+    let found = &fit.calibration;
+    println!("{:.4} px RMS, doubt {:?}, terms {:?}: {found:?}", fit.rms_px(), fit.lens_doubt, fit.free_terms);
+    for (found, truth) in [(found.camera, truth.camera), (found.projector, truth.projector)] {
+        assert!((found.focal_px - truth.focal_px).amax() < share * truth.focal_px.x, "{found:?}");
+        assert!((found.centre_px - truth.centre_px).amax() < 2.0 * share * truth.focal_px.x, "{found:?}");
+    }
+    assert!((found.projector_centre() - truth.projector_centre()).norm() < share * 0.8);
+}
+
+/// The centre and the radius of the sphere through the points.
+fn sphere(points: &[Vector3<f64>]) -> (Vector3<f64>, f64) {
+    let rows = DMatrix::from_fn(points.len(), 4, |row, column| (2.0 * points[row]).push(1.0)[column]);
+    let squares = DVector::from_iterator(points.len(), points.iter().map(|it| it.norm_squared()));
+    let fit = rows.svd(true, true).solve(&squares, 0.0).unwrap();
+    let centre = Vector3::new(fit[0], fit[1], fit[2]);
+    (centre, (fit[3] + centre.norm_squared()).sqrt())
+}
+
+#[test]
+fn a_rig_from_ten_poses_measures_spheres() {
+    let (rig, fit) = (rig(MEDIUM), calibrate(&TEN_VIEWS).unwrap());
+    check(&fit, &rig.calibration, 0.002);
+    assert_eq!(fit.corners().count(), 630);
+
+    // Three pairs 100 mm apart: across, down, and partly in depth.
+    let pairs_mm = [
+        [[-50.0, -80.0, 800.0], [50.0, -80.0, 800.0]],
+        [[-140.0, -40.0, 760.0], [-140.0, 60.0, 760.0]],
+        [[40.0, 60.0, 740.0], [120.0, 60.0, 800.0]],
+    ];
+    let ball = |at_mm| Object {
+        shape: Shape::Sphere { radius_m: 0.02 },
+        pose: pose(at_mm, [0.0; 3]),
+        reflectance: [0.7; 3],
+    };
+    let mut recording = record(&rig, Scene { objects: pairs_mm.into_iter().flatten().map(ball).collect() });
+    recording.description.calibration = Some(fit.calibration);
+    let mut scanner = Scanner::open(Replay::from(recording), &ComputeOptions::default()).unwrap();
+    let points = scanner.capture(&[Output::Points]).unwrap().points.unwrap();
+    let measure = |at_mm: [f64; 3]| {
+        // Towards the outline, a pixel spans too much depth to be a point.
+        let front_mm = Vector3::from(at_mm) - 20.0 * Vector3::from(at_mm).normalize();
+        let points_mm = points.iter().map(|it| Vector3::from(it.position_m).cast::<f64>() * 1e3);
+        sphere(&points_mm.filter(|it| (it - front_mm).norm() < 20.0).collect::<Vec<_>>())
+    };
+    for [(a, radius_a_mm), (b, radius_b_mm)] in pairs_mm.map(|pair| pair.map(measure)) {
+        println!("{:.4} mm apart, with radii of {radius_a_mm:.4} and {radius_b_mm:.4} mm", (a - b).norm());
+        assert!(((a - b).norm() - 100.0).abs() < 0.05);
+        assert!((radius_a_mm - 20.0).abs() < 0.05 && (radius_b_mm - 20.0).abs() < 0.05);
+    }
+}
+
+#[test]
+fn wrong_corners_and_a_wrong_pose_are_left_out() {
+    let mut views = TEN_VIEWS.clone();
+    for (view, corner) in [(0, 3), (1, 40), (1, 41), (5, 0), (9, 62)] {
+        views[view].corners[corner].projector_px.x += 40.0;
+    }
+    // The projector was knocked for one pose.
+    views[3].corners.iter_mut().for_each(|it| it.projector_px.y += 6.0);
+    let mut skipped = Vec::new();
+    let fit = calibrate_rig(&views, |index, _| skipped.push(index)).unwrap();
+    assert_eq!((skipped, fit.corners().count()), (vec![3], 9 * 63 - 5));
+    assert!(matches!(fit.poses[3], Err(CalibrationError::Disagrees { .. })));
+    check(&fit, &rig(MEDIUM).calibration, 0.002);
+}
+
+#[test]
+fn poses_that_cannot_give_a_rig_are_refused() {
+    let refusal = |views: &[View]| calibrate(views).unwrap_err().to_string();
+    assert!(refusal(&TEN_VIEWS[..2]).contains("too few"));
+    assert!(refusal(&vec![TEN_VIEWS[1].clone(); 5]).contains("too similar"));
+    let parallel =
+        [[-90.0, 0.0, 800.0], [90.0, 30.0, 850.0], [0.0, -20.0, 700.0]].map(|at| pose(at, [10.0, 20.0, 5.0]));
+    assert!(refusal(&views(&rig(MEDIUM), &board(), &parallel)).contains("too similar"));
+
+    let mut mirrored = TEN_VIEWS.clone();
+    mirrored
+        .iter_mut()
+        .flat_map(|it| &mut it.corners)
+        .for_each(|it| it.projector_px.x = 1279.0 - it.projector_px.x);
+    assert!(refusal(&mirrored).contains("mirrored"));
+}
+
+#[test]
+fn a_dim_colour_rig_with_an_offset_projector_upside_down_above_it_and_no_white_frame() {
+    let mut rig = rig(SMALL);
+    let fringes = |axis| [1500.0, 180.0, 24.0].map(|period_px| Group::Phase(Phase::new(axis, period_px, 4)));
+    rig.patterns = [Axis::Rows, Axis::Columns].into_iter().flat_map(fringes).collect();
+    (rig.colour, rig.bit_depth, rig.exposures, rig.rays_per_side) = (true, 12, vec![0.2], 2);
+    let calibration = &mut rig.calibration;
+    calibration.projector.centre_px.y = 860.0;
+    calibration.projector.distortion = Distortion::default();
+    calibration.projector_from_camera = IsometryMatrix3::face_towards(
+        &Point3::new(0.0, -0.2, 0.0),
+        &Point3::new(0.0, -0.2, 1.0),
+        &-Vector3::y(),
+    )
+    .inverse();
+
+    let typed = Board::new([7, 9], 0.022).unwrap();
+    let fit = calibrate(&views(&rig, &typed, &ten_poses()[..8])).unwrap();
+    check(&fit, &rig.calibration, 0.01);
+    assert_eq!(fit.free_terms.map(|it| it[0]), [true, false], "only the camera has distortion");
+    assert_eq!(fit.free_terms.map(|it| it[4]), [false, false]);
+}
+
+#[test]
+fn steep_boards_and_boards_partly_out_of_the_light_in_gray_code() {
+    let mut rig = rig(MEDIUM);
+    let gray = |axis| Group::Gray(Gray { inverses: true, ..Gray::new(axis, 8, 5.0) });
+    (rig.patterns, rig.rays_per_side) = (vec![gray(Axis::Columns), gray(Axis::Rows)], 2);
+    rig.calibration.projector.focal_px *= 1.5;
+    let steep = [pose([0.0, 0.0, 750.0], [0.0, -62.0, 25.0]), pose([0.0, 0.0, 750.0], [62.0, 10.0, -20.0])];
+    let views = views(&rig, &board(), &[&steep, &ten_poses()[1..7]].concat());
+    let counts: Vec<_> = views.iter().map(|it| it.corners.len()).collect();
+    assert!(counts[..2] == [63; 2] && counts[6..].iter().all(|count| (12..55).contains(count)), "{counts:?}");
+    check(&calibrate(&views).unwrap(), &rig.calibration, 0.01);
+}
+
+#[test]
+fn the_command_names_what_it_skips_and_what_it_refuses() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = rig(SMALL);
+    rig.rays_per_side = 2;
+    let save = |rig: &Rig, name: &str, scene| save(record(rig, scene), folder.path(), name);
+    for (index, pose) in ten_poses()[1..5].iter().enumerate() {
+        // A recording may name the calibration that is yet to be made.
+        std::fs::remove_file(
+            save(&rig, &format!("p{index}"), scene(&board(), *pose)).join("calibration.yaml"),
+        )
+        .unwrap();
+    }
+    save(&rig, "wall", Scene { objects: scene(&board(), ten_poses()[0]).objects.split_off(1) });
+    rig.patterns.truncate(4);
+    save(&rig, "columns", scene(&board(), ten_poses()[0]));
+    let calibrate = |poses: &str, flags: &[&str]| {
+        run(slcam(["calibrate", "-o", "rig.yaml"]).args(poses.split(' ')).args(flags).current_dir(&folder))
+    };
+
+    calibrate("p0 wall p1", &BOARD_FLAGS).expect(2, &["skipped wall", "too few usable poses: 2"]);
+    for typed in ["10x8", "8x6"] {
+        calibrate("p0 p1 p2", &["--board", typed, "--square-mm", "22"]).expect(2, &["has 9x7 inner corners"]);
+    }
+    calibrate("p0", &["--board", "9x7", "--square-mm", "0.022"]).expect(2, &["0.1 to 1000 mm"]);
+    assert!(!folder.path().join("rig.yaml").exists());
+
+    let said = [
+        "skipped wall: no chessboard",
+        "skipped absent",
+        "skipped columns: its patterns code only",
+        "252 of 252",
+    ];
+    calibrate("p0 wall p1 absent p2 columns p3", &BOARD_FLAGS).expect(0, &said);
+    let found = slcam::io::read_calibration(&folder.path().join("rig.yaml")).unwrap();
+    assert!((found.projector_centre() - rig.calibration.projector_centre()).norm() < 0.003);
+    let picture = image::open(folder.path().join("rig.coverage.png")).unwrap().into_rgb8();
+    let colours: std::collections::BTreeSet<_> = picture.pixels().map(|it| it.0).collect();
+    assert_eq!(colours.len(), 2 + 4, "the frame, the paper and each pose");
+}

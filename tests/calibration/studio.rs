@@ -1,0 +1,82 @@
+//! Simulated rigs that look at a board.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nalgebra::{Isometry3, Vector3};
+use slcam::calibration::{Board, Player};
+use slcam::camera::simulator::{Object, Rig, Scene, Shape, Simulator};
+use slcam::compute::ComputeOptions;
+use slcam::io::Recording;
+use slcam::pattern::{PatternSet, Size};
+
+use crate::common::run;
+
+pub const BOARD_FLAGS: [&str; 4] = ["--board", "9x7", "--square-mm", "22"];
+
+pub fn board() -> Board {
+    Board::new([9, 7], 0.022).unwrap()
+}
+
+/// A grey camera whose pixels mix at edges, with noise, defocus and gamma, and patterns on both axes.
+pub fn rig(size: Size) -> Rig {
+    let mut rig = Rig::with_camera(size);
+    (rig.colour, rig.rays_per_side) = (false, 3);
+    let patterns = PatternSet::new(rig.calibration.projector.size, rig.patterns).unwrap();
+    rig.patterns = patterns.on_both_axes().unwrap().groups().into();
+    rig
+}
+
+/// A pose from millimetres and a rotation vector in degrees.
+pub fn pose(position_mm: [f64; 3], turn_deg: [f64; 3]) -> Isometry3<f64> {
+    Isometry3::new(Vector3::from(position_mm) / 1e3, turn_deg.map(f64::to_radians).into())
+}
+
+/// What the guide asks for.
+pub fn ten_poses() -> [Isometry3<f64>; 10] {
+    [
+        pose([0.0, 0.0, 760.0], [3.0, 4.0, 7.0]),
+        pose([10.0, 5.0, 740.0], [0.0, 35.0, -11.0]),
+        pose([-10.0, -5.0, 740.0], [4.0, -35.0, 14.0]),
+        pose([5.0, 0.0, 720.0], [35.0, 3.0, 9.0]),
+        pose([-5.0, 0.0, 720.0], [-35.0, -5.0, -8.0]),
+        pose([-155.0, -80.0, 880.0], [15.0, -15.0, 6.0]),
+        pose([130.0, -60.0, 780.0], [18.0, 20.0, -7.0]),
+        pose([160.0, 85.0, 880.0], [-20.0, 15.0, 5.0]),
+        pose([-125.0, 65.0, 780.0], [-15.0, -20.0, -6.0]),
+        pose([0.0, 0.0, 700.0], [20.0, 20.0, 100.0]),
+    ]
+}
+
+/// A board in front of a wall.
+pub fn scene(board: &Board, pose: Isometry3<f64>) -> Scene {
+    let shape = Shape::Chessboard { squares: board.corners().map(|it| it + 1), square_m: board.square_m() };
+    let wall =
+        Object { shape: Shape::Plane, pose: Isometry3::translation(0.0, 0.0, 1.2), reflectance: [0.4; 3] };
+    Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3] }, wall] }
+}
+
+pub fn record(rig: &Rig, scene: Scene) -> Recording {
+    let mut rig = rig.clone();
+    // Noise that differs from pose to pose.
+    rig.seed = scene.objects.first().map_or(0, |it| it.pose.translation.vector.norm().to_bits());
+    Recording::acquire(&mut Simulator::new(rig, scene).unwrap()).unwrap()
+}
+
+pub fn save(recording: Recording, folder: &Path, name: &str) -> PathBuf {
+    recording.write(&folder.join(name)).unwrap();
+    folder.join(name)
+}
+
+pub fn player() -> Player {
+    Player::new(&ComputeOptions::default())
+}
+
+/// What a script prints, under the interpreter that has Debian's OpenCV.
+pub fn python(folder: &Path, script: &str) -> String {
+    run(Command::new("/usr/bin/python3").current_dir(folder).args(["-c", script])).expect(0, &[]).stdout
+}
+
+pub fn numbers(text: &str) -> Vec<f64> {
+    text.split_whitespace().filter_map(|word| word.parse().ok()).collect()
+}
