@@ -49,7 +49,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { scale_error_percent: 0.5, flatness_mm: None, noise_mm: None, misalignment_px: 0.4 }
+        Self { scale_error_percent: 0.5, flatness_mm: None, noise_mm: None, misalignment_px: 0.35 }
     }
 }
 

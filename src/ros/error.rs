@@ -1,3 +1,4 @@
+use crate::calibration::CalibrationError;
 use crate::io::FileError;
 
 /// Why the node cannot run.
@@ -43,6 +44,12 @@ pub(super) enum CallError {
 
     #[error(transparent)]
     File(#[from] FileError),
+
+    #[error(transparent)]
+    Calibration(#[from] CalibrationError),
+
+    #[error("no hand-eye calibration has been started; call hand_eye/start first")]
+    HandEyeNotStarted,
 
     #[error("{field} is {value}; it must be {rule}")]
     Request { field: &'static str, value: String, rule: String },

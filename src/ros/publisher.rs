@@ -88,6 +88,10 @@ impl Publisher {
         self.acquisition_done.is_wanted() || self.wanted().next().is_some()
     }
 
+    pub fn frame_id(&self) -> &str {
+        &self.frame_id
+    }
+
     pub fn wanted_outputs(&self) -> Vec<Output> {
         let mut outputs: Vec<_> = self.wanted().filter_map(|it| it.content.output()).collect();
         outputs.dedup();

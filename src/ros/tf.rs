@@ -40,7 +40,7 @@ pub(super) fn publish(
     Ok(())
 }
 
-fn transform(pose: &Isometry3<f64>) -> Transform {
+pub(super) fn transform(pose: &Isometry3<f64>) -> Transform {
     let (shift, turn) = (pose.translation, pose.rotation);
     Transform {
         translation: Vector3 { x: shift.x, y: shift.y, z: shift.z },

@@ -196,3 +196,14 @@ fn the_command_names_what_it_skips_and_what_it_refuses() {
     let colours: std::collections::BTreeSet<_> = picture.pixels().map(|it| it.0).collect();
     assert_eq!(colours.len(), 2 + 4, "the frame, the paper and each pose");
 }
+
+#[test]
+#[ignore = "writes the poses that docs/calibration.md times and draws"]
+fn ten_poses_of_full_size() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let mut rig = rig(Size::new(1920, 1200));
+    rig.rays_per_side = 2;
+    for (index, pose) in ten_poses().into_iter().enumerate() {
+        save(record(&rig, scene(&board(), pose)), folder, &format!("pose{:02}", index + 1));
+    }
+}

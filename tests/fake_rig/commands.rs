@@ -3,16 +3,19 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use nalgebra::{Isometry3, Vector3};
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::camera::Camera;
 use crate::projector::{Projector, Stage};
+use crate::world::World;
 
 pub struct Devices {
     pub cameras: Vec<Arc<Camera>>,
     pub projector: Option<Projector>,
     pub stage: Arc<Stage>,
+    pub world: Arc<World>,
 }
 
 impl Devices {
@@ -36,6 +39,11 @@ impl Devices {
                 ratio @ 0.0..=1.0 => camera()?.link.lose_packets(ratio)?,
                 _ => return Err("the ratio must be 0 to 1".into()),
             },
+            ["board", x, y, z, rx, ry, rz] => {
+                let position_m = Vector3::new(x.parse()?, y.parse()?, z.parse()?);
+                let turn_rad = Vector3::new(rx.parse()?, ry.parse()?, rz.parse()?);
+                self.world.show_board(Isometry3::new(position_m, turn_rad))?;
+            }
             _ => return Err(format!("unknown command: {line}").into()),
         }
         Ok(json!({ "ok": true }))

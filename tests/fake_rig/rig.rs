@@ -23,6 +23,7 @@
 //! | `lose-frame N` | the Nth next frame is dropped, which leaves a gap in the ids |
 //! | `ignore-trigger N` | the Nth next hardware trigger is missed, which leaves none |
 //! | `damage-frame N` | the Nth next frame lacks a part of its payload |
+//! | `board X Y Z RX RY RZ` | the scene becomes a board of 7x5 corners and 30 mm, at this position and rotation vector |
 //! | `packet-loss RATIO` | a GigE camera loses this share of its stream's packets |
 
 mod camera;
@@ -119,7 +120,7 @@ fn main() -> Result<()> {
     let cameras = cameras.collect::<Result<Vec<_>>>()?;
     let dlpc900 = bus.as_ref().filter(|_| has_dlpc900);
     let projector = dlpc900.map(|bus| Projector::start(bus.port(), stage.clone(), cameras.clone()));
-    let devices = Devices { cameras, projector: projector.transpose()?, stage };
+    let devices = Devices { cameras, projector: projector.transpose()?, stage, world };
 
     println!("{}", json!({ "env": bus.as_ref().map(|bus| bus.environment()).unwrap_or_default() }));
     for line in stdin().lines() {

@@ -6,9 +6,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use nalgebra::Isometry3;
 use npyz::WriterBuilder;
-use slcam::camera::simulator::{Rig, Scene, Simulator};
-use slcam::geometry::{Calibration, Lens};
+use parking_lot::RwLock;
+use slcam::camera::simulator::{Object, Rig, Scene, Shape, Simulator};
+use slcam::geometry::Lens;
 use slcam::pattern::{Axis, Gray, Group, Size};
 
 use crate::Result;
@@ -21,8 +23,8 @@ pub fn now() -> Duration {
 }
 
 pub struct World {
-    pub simulator: Simulator,
-    calibration: Calibration,
+    pub simulator: RwLock<Simulator>,
+    rig: Rig,
 }
 
 impl World {
@@ -41,11 +43,21 @@ impl World {
             Group::Black {},
             Group::Gray(Gray::new(Axis::Columns, 7, f64::from(projector.width) / 128.0)),
         ];
-        Ok(Self { calibration: rig.calibration.clone(), simulator: Simulator::new(rig, Scene::demo())? })
+        Ok(Self { simulator: Simulator::new(rig.clone(), Scene::demo())?.into(), rig })
+    }
+
+    /// Replaces the scene with a chessboard of 7x5 inner corners and 30 mm squares.
+    pub fn show_board(&self, pose: Isometry3<f64>) -> Result<()> {
+        let shape = Shape::Chessboard { squares: [8, 6], square_m: 0.03 };
+        let mut rig = self.rig.clone();
+        rig.rays_per_side = 2;
+        *self.simulator.write() =
+            Simulator::new(rig, Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3] }] })?;
+        Ok(())
     }
 
     pub fn camera_size(&self) -> Size {
-        self.calibration.camera.size
+        self.rig.calibration.camera.size
     }
 
     pub fn write_calibration(&self, path: &Path) -> Result<()> {
@@ -55,11 +67,11 @@ impl World {
                 "  width: {width}\n  height: {height}\n  matrix: {matrix:?}\n  distortion: {distortion:?}"
             )
         };
-        let pose = &self.calibration.projector_from_camera;
+        let pose = &self.rig.calibration.projector_from_camera;
         let text = format!(
             "format: 1\ncamera:\n{}\nprojector:\n{}\n  rotation: {:?}\n  translation_m: {:?}\n",
-            lens(&self.calibration.camera),
-            lens(&self.calibration.projector),
+            lens(&self.rig.calibration.camera),
+            lens(&self.rig.calibration.projector),
             pose.rotation.matrix().transpose().as_slice(),
             pose.translation.vector.as_slice(),
         );
@@ -71,7 +83,7 @@ impl World {
     pub fn write_truth(&self, path: &Path) -> Result<()> {
         let Size { width, height } = self.camera_size();
         let z_m = |column, row| {
-            let lit = self.simulator.truth(column, row).filter(|truth| truth.projector_px.is_some());
+            let lit = self.simulator.read().truth(column, row).filter(|truth| truth.projector_px.is_some());
             lit.map_or(f32::NAN, |truth| truth.point_m.z as f32)
         };
         let mut writer = npyz::WriteOptions::new()

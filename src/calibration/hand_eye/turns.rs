@@ -34,11 +34,15 @@ pub(super) fn best_attempt(links: &[Link], turns: usize, lever_m: f64) -> Option
         let links: Vec<_> = links.iter().zip(way).map(|(link, turn)| link.turned(turn, turns)).collect();
         Ends::estimate(&links).map(|ends| (links, ends))
     };
-    let refine = |Attempt { links, ends, .. }| {
-        let ends =
-            (0..4).fold(ends, |ends, _| ends.refined(&links, lever_m, links.len() >= MIN_STATIONS_TO_SCREEN));
-        (links, ends)
+    // Turned afresh each time, or a good station that is the wrong way round would pass for a bad one.
+    let improve = |(links, ends): (Vec<Link>, Ends), _| {
+        let ends = ends.refined(&links, lever_m, links.len() >= MIN_STATIONS_TO_SCREEN);
+        let turn = |it: &Link| {
+            it.turned(nearest_turn(it, (ends.camera.rotation, ends.board.rotation), turns), turns)
+        };
+        (links.iter().map(turn).collect(), ends)
     };
+    let refine = |it: Attempt| (0..4).fold((it.links, it.ends), improve);
     let estimates = likely_turns(links, turns).into_iter().filter_map(estimate).collect();
     let mut attempts = ranked(ranked(estimates).map(refine).collect());
     let best = attempts.next()?;
@@ -61,15 +65,20 @@ fn likely_turns(links: &[Link], turns: usize) -> BTreeSet<Vec<usize>> {
             [links[a], links[b].turned(way % turns, turns), links[c].turned(way / turns, turns)]
         })
     });
-    let turns_under = |(camera, board): (UnitQuaternion<f64>, UnitQuaternion<f64>)| {
-        let nearest = |link: &Link| {
-            let miss = |turn: usize| {
-                (link.robot.rotation * camera * link.turned(turn, turns).seen.rotation).angle_to(&board)
-            };
-            (0..turns).min_by(|&a, &b| miss(a).total_cmp(&miss(b))).unwrap_or(0)
-        };
-        let first = nearest(&links[0]);
-        links.iter().map(|it| (nearest(it) + turns - first) % turns).collect()
+    let turns_under = |rotations| {
+        let first = nearest_turn(&links[0], rotations, turns);
+        links.iter().map(|it| (nearest_turn(it, rotations, turns) + turns - first) % turns).collect()
     };
     guesses.filter_map(|it| rotations(&it)).map(turns_under).collect()
+}
+
+/// The turn that best closes a station's loop, given the rotations of the camera and the board.
+fn nearest_turn(
+    link: &Link,
+    (camera, board): (UnitQuaternion<f64>, UnitQuaternion<f64>),
+    turns: usize,
+) -> usize {
+    let miss =
+        |turn| (link.robot.rotation * camera * link.turned(turn, turns).seen.rotation).angle_to(&board);
+    (0..turns).min_by(|&a, &b| miss(a).total_cmp(&miss(b))).unwrap_or(0)
 }

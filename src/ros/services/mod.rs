@@ -1,7 +1,9 @@
 //! The services that act, a file for each family. Those that only tell are in `status.rs`.
 
 mod assistant;
+mod board;
 mod capture;
+mod hand_eye;
 mod save;
 mod settings;
 
@@ -21,6 +23,8 @@ pub(super) fn offer(
 ) -> Result<(), NodeError> {
     settings::offer(server, parameters.working_directory()?, controls);
     assistant::offer(server, jobs);
+    board::offer(server, jobs);
+    hand_eye::offer(server, jobs);
     save::offer(server, parameters.destinations()?, jobs);
     // Last, since clients take `capture` as the sign that the node is ready.
     capture::offer(server, jobs);

@@ -185,7 +185,7 @@ impl Exposure {
             seed,
         };
         let shown = |column, row| self.picture.as_ref().map_or(0, |picture| picture.at(column, row));
-        let samples = world.simulator.photograph(&shot, shown);
+        let samples = world.simulator.read().photograph(&shot, shown);
         let rows = samples.chunks(world.camera_size().width as usize).take(size.height as usize);
         rows.flat_map(|row| row.iter().take(size.width as usize))
             .flat_map(|sample| sample.to_le_bytes().into_iter().take(format.sample_bytes()))
