@@ -56,8 +56,8 @@ impl Player {
 }
 
 fn decode_alike(a: &Description, b: &Description) -> bool {
-    (a.layout, a.patterns.projector(), a.patterns.groups(), &a.calibration)
-        == (b.layout, b.patterns.projector(), b.patterns.groups(), &b.calibration)
+    (a.layout, a.patterns.projector(), a.patterns.groups(), &a.calibration, &a.exposures)
+        == (b.layout, b.patterns.projector(), b.patterns.groups(), &b.calibration, &b.exposures)
 }
 
 impl Camera for Slot {

@@ -19,10 +19,10 @@ pub struct Arguments {
     #[arg(long)]
     unit: Unit,
     /// The camera's size, such as 1920x1200 [default: the file's]
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH")]
     camera_size: Option<Size>,
     /// The projector's size [default: the file's]
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH")]
     projector_size: Option<Size>,
     /// The file's pose takes the projector's frame to the camera's
     #[arg(long)]
@@ -60,11 +60,6 @@ enum Unit {
     Cm,
     M,
     Inch,
-}
-
-fn size(text: &str) -> Result<Size, &'static str> {
-    let [width, height] = super::pair(text)?;
-    Some(Size::new(width, height)).filter(|it| it.is_supported()).ok_or("no image has that size")
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {

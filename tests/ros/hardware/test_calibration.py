@@ -82,7 +82,8 @@ class Guide:
 def test_the_guide_calibrates_a_new_rig_which_then_passes_the_check(bench, rig):
     bench.write_rig(SERIAL, calibration="new.yaml", **DLP)
     guide = Guide(bench)
-    assert "Not kept" in guide.type("")
+    put_board(bench, (1, 0, 0.8, 0, 0, 0))
+    assert "Not kept: no chessboard" in guide.type("")
     for place in PLACES:
         put_board(bench, place)
         assert "Kept 35 of 35" in guide.type("")
@@ -93,7 +94,8 @@ def test_the_guide_calibrates_a_new_rig_which_then_passes_the_check(bench, rig):
     poses = sorted((bench.folder / "poses").iterdir())
     assert bench.slcam("calibrate", *poses, *BOARD_FLAGS, "-o", bench.folder / "again.yaml").returncode == 0
     new, again, truth = (
-        yaml.safe_load((bench.folder / f"{name}.yaml").read_text()) for name in ("new", "again", "calibration")
+        yaml.safe_load((bench.folder / f"{name}.yaml").read_text())
+        for name in ("new", "again", "calibration")
     )
     assert new == again
     assert new["projector"]["translation_m"] == pytest.approx(truth["projector"]["translation_m"], abs=0.003)
@@ -114,7 +116,9 @@ def test_a_signal_at_the_prompt_ends_the_guide(bench, rig):
 
 def test_the_services_find_check_and_place_whatever_the_settings(bench, rig, client):
     client.start(**bench.env)
-    client.set(sampling_pixel=5, region_of_interest_depth_enabled=True, region_of_interest_depth_range_max=400)
+    client.set(
+        sampling_pixel=5, region_of_interest_depth_enabled=True, region_of_interest_depth_range_max=400
+    )
     find, check = client.service("find_board", FindBoard), client.service("check_accuracy", CheckAccuracy)
     start = client.service("hand_eye/start", HandEyeStart)
     add = client.service("hand_eye/add_capture", HandEyeAddCapture)
@@ -122,10 +126,16 @@ def test_the_services_find_check_and_place_whatever_the_settings(bench, rig, cli
 
     put_board(bench, PLACES[0])
     found = find(BOARD)
-    assert (found.pose.header.frame_id, found.like_turns, found.corners_used) == ("slcam_optical_frame", 2, 35)
+    assert (found.pose.header.frame_id, found.like_turns, found.corners_used) == (
+        "slcam_optical_frame",
+        2,
+        35,
+    )
     check_pose(found.pose.pose.position, found.pose.pose.orientation, PLACES[0], 0.0003)
     accuracy = check(board=BOARD)
-    assert accuracy.passed and abs(accuracy.scale_error_percent) < 0.1 and numpy.isnan(accuracy.misalignment_px)
+    assert (
+        accuracy.passed and abs(accuracy.scale_error_percent) < 0.1 and numpy.isnan(accuracy.misalignment_px)
+    )
     accuracy = check(board=Board(7, 5, 30.3))
     assert not accuracy.passed and "scale error" in accuracy.faults[0]
 
