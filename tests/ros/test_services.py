@@ -1,6 +1,7 @@
 """The services and topics of zivid-ros, through that driver's own types, and those beyond it."""
 
 import os
+import signal
 
 import numpy
 import pytest
@@ -181,3 +182,16 @@ def test_continuous_capture_takes_jobs_and_settings_and_outlasts_a_failure(share
     client.set(sampling_pixel="SamplingPixelBy2x2")
     client.set("settings/acquisition_0", enabled=True)
     wait_for(lambda: infos().width == 600, "the new settings")
+
+
+def test_a_stream_outlasts_frozen_subscribers_and_stops_when_asked(shared_client, replay):
+    client = shared_client(replay, "_rate_hz:=1000")
+    healthy, frozen = client.subscribe("points/xyz", PointCloud2, header_of), []
+    while "slowest of too many" not in client.node.output():
+        frozen.append(handshake(client.address, topic=f"{client.ns}/points/xyzrgba"))
+        healthy()
+        assert len(frozen) < 200
+    now = rospy.Time.now()
+    wait_for(lambda: healthy().stamp > now, "the stream to go on")
+    client.node.send(signal.SIGINT)
+    assert client.node.exit_code() == 0 and "failed" not in client.node.output()

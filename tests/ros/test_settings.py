@@ -211,3 +211,14 @@ def test_what_an_earlier_run_left_gives_way_to_a_new_rig_and_to_new_presets(shar
         1,
     )
     assert (values["acquisition_0"]["gain"], values["acquisition_0"]["exposure_time"]) == (3, 7000)
+
+
+def test_a_settings_file_and_the_colour_space_are_read_at_the_start(shared_client, replay, tmp_path):
+    (tmp_path / "start.yml").write_text("format: 1\nSettings: {Sampling: {Pixel: by4x4}}")
+    arguments = f"_working_directory:={tmp_path}", "_settings_file:=start.yml", "_color_space:=srgb"
+    client = shared_client(replay, *arguments)
+    images = client.subscribe("color/image_color", Image)
+    client.capture()
+    rgba = pixels(images(), "u1")
+    # sRGB encodes 120 of 255 as 182.
+    assert rgba.shape == (225, 300, 4) and rgba[100, 100, 0] == pytest.approx(182, abs=2)
