@@ -1,16 +1,20 @@
 //! Files that a release stored open, whole, in every later one.
 //!
 //! `format_1` was written by `slcam record` and `write_calibration`, for an emulated rig with that
-//! rig file. Never change those files: a new format gets a new folder.
+//! rig file, and by `slcam settings`, with every value then changed from its default. Never change
+//! those files: a new format gets a new folder.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use slcam::camera::Exposure;
 use slcam::frames::Frames;
-use slcam::io::{Recording, RigFile, Trigger, read_calibration};
+use slcam::io::{Recording, RigFile, Trigger, read_calibration, read_settings};
 use slcam::pattern::{Axis, Gray, Group, Phase, Size};
 use slcam::projector::ProjectorConfig;
+use slcam::settings::{
+    Acquisition, ColourMode, ColourSampling, PixelSampling, ReflectionMode, Resampling, Scope,
+};
 
 use crate::common::{read_pcd, run, slcam};
 
@@ -57,6 +61,40 @@ fn a_rig_file_keeps_its_entries() {
     assert_eq!(rig.light_lock.as_deref(), Some("left-bin"));
     assert_eq!(rig.patterns(PROJECTOR, Vec::new).unwrap().groups(), groups());
     assert!(rig.calibration(CAMERA, PROJECTOR).unwrap().is_some());
+}
+
+#[test]
+fn settings_keep_their_values() {
+    let rig = Recording::read(&stored("mono_12_bit")).unwrap().description;
+    let light = |it: &Acquisition| (it.exposure_time_us, it.gain, it.brightness);
+    let it = read_settings(&stored("settings.yaml"), Scope::ThreeD).unwrap().settings(&rig).unwrap();
+    assert_eq!(it.acquisitions.iter().map(light).collect::<Vec<_>>(), [(4000, 2.0, 0.5), (16_000, 1.0, 1.0)]);
+    assert_eq!((it.pixel_sampling, it.resampling), (PixelSampling::By2x2, Resampling::Downsample2x2));
+    assert_eq!((it.colour_sampling, it.colour_mode), (ColourSampling::Grey, ColourMode::ToneMapping));
+    assert_eq!((it.colour_balance, it.colour_gamma), ([2.0, 1.25, 1.5], 0.5));
+    assert!(!it.noise_removal && !it.outlier_removal && it.noise_suppression && it.noise_repair);
+    assert!(it.reflection_removal && it.edge_removal && it.cluster_removal && it.hole_repair);
+    assert!(it.smoothing && it.depth_crop && it.box_crop);
+    assert_eq!((it.min_snr, it.outlier_distance_mm, it.smoothing_sigma_px), (9.0, 3.0, 2.5));
+    assert_eq!((it.reflection_mode, it.edge_tolerance_px), (ReflectionMode::Local, 0.25));
+    assert_eq!(
+        (it.cluster_distance_mm, it.cluster_min_area_mm2, it.hole_size, it.hole_strictness),
+        (6.0, 50.0, 0.75, 2)
+    );
+    assert_eq!((it.depth_range_mm, it.box_extents_mm), ([400.0, 900.0], [-20.0, 200.0]));
+    let corners_mm = [[0.0, 0.0, 800.0], [100.0, 0.0, 800.0], [0.0, 100.0, 800.0]];
+    assert_eq!([it.box_origin_mm, it.box_a_mm, it.box_b_mm], corners_mm);
+    assert_eq!(
+        (it.box_camera_position_mm, it.box_camera_orientation),
+        ([1.0, 2.0, 3.0], [1.0, 0.0, 0.0, 0.0])
+    );
+
+    let it = read_settings(&stored("settings_2d.yaml"), Scope::TwoD).unwrap().settings_2d(&rig).unwrap();
+    assert_eq!(
+        (it.acquisition.as_ref().map(light), it.pixel_sampling),
+        (Some((4000, 2.0, 0.5)), PixelSampling::By2x2)
+    );
+    assert_eq!((it.colour_balance, it.colour_gamma), ([2.0, 1.25, 1.5], 0.5));
 }
 
 #[test]
