@@ -3,18 +3,24 @@
 PREFIX ?= /usr/local
 # Debian's ROS searches /usr/share by itself.
 ROS_SHARE ?= /usr/share
+UDEV_RULES ?= /etc/udev/rules.d
+ZSH_FOLDER ?= site-functions
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # ROS's Python packages belong to the system's interpreter, whatever is first on PATH.
 PYTHON := /usr/bin/python3
 CARGO := scripts/cargo
+PROGRAM := $(TARGET)/release/slcam
+COPY := install -D -m 644 -t
+SHARE = $(DESTDIR)$(PREFIX)/share
+INSTALLED_TYPES = --python $(DESTDIR)/usr/lib/python3/dist-packages --include $(DESTDIR)$(PREFIX)/include
 
-.PHONY: build demo ros test lint install
+.PHONY: build demo ros test soak lint deb install install-zivid-camera
 
 # The link is what roslaunch finds in this package.
 build:
 	@scripts/set-up build
 	$(CARGO) build --release --locked
-	ln -sf $(TARGET)/release/slcam slcam
+	ln -sf $(PROGRAM) slcam
 
 demo: build
 	@scripts/set-up opencl
@@ -31,22 +37,47 @@ test: ros
 	$(CARGO) build --release --locked --example fake-rig
 	scripts/isolated $(PYTHON) -m pytest -q tests/ros
 
+soak: ros
+	@scripts/set-up test
+	$(CARGO) build --release --locked --example fake-rig
+	SLCAM_SOAK_CAPTURES=5000 scripts/isolated $(PYTHON) -m pytest -q -s tests/ros/hardware/test_soak.py
+
 lint:
 	@scripts/set-up build lint test
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked --all-targets -- -D warnings
 	$(CARGO) clippy --release --locked --no-default-features -- -D warnings
+	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --release --locked --no-deps
 	$(TARGET)/lint/bin/ruff check .
 	$(TARGET)/lint/bin/ruff format --check .
 	$(TARGET)/lint/bin/mypy benches samples scripts/*.py compat/zivid_camera/zivid_camera_node
-	shellcheck .ci/run setup.bash $(filter-out %.py,$(wildcard scripts/*)) docker/test-image docker/check-cloud
+	shellcheck .ci/run setup.bash $(filter-out %.py,$(wildcard scripts/*)) tests/install/* \
+		docker/base-image docker/check-cloud docker/test-image
 
-# Follows `make ros`. It does not build, so that root need not have Rust.
+deb: build
+	@scripts/set-up types deb
+	debian/rules clean
+	debian/rules binary
+	debian/rules clean
+
+# These follow `make ros`. They do not build, so that root need not have Rust.
 install:
-	install -D $(TARGET)/release/slcam $(DESTDIR)$(PREFIX)/bin/slcam
-	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam package.xml
-	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam/launch launch/*.launch
-	install -D -m 644 -t $(DESTDIR)$(ROS_SHARE)/slcam/rviz rviz/*.rviz
-	ln -sf $(PREFIX)/bin/slcam $(DESTDIR)$(ROS_SHARE)/slcam/slcam
-	install -D -m 644 -t $(DESTDIR)/etc/udev/rules.d udev/*.rules
-	scripts/ros-types.py slcam --python $(DESTDIR)/usr/lib/python3/dist-packages
+	install -D $(PROGRAM) $(DESTDIR)$(PREFIX)/bin/slcam
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam package.xml
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/launch launch/*.launch
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/rviz rviz/*.rviz
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/msg msg/*.msg
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/srv srv/*.srv
+	ln -sfr $(DESTDIR)$(PREFIX)/bin/slcam $(DESTDIR)$(ROS_SHARE)/slcam/slcam
+	$(COPY) $(DESTDIR)$(UDEV_RULES) udev/*.rules
+	scripts/ros-types.py slcam $(INSTALLED_TYPES)
+	install -d $(SHARE)/bash-completion/completions $(SHARE)/zsh/$(ZSH_FOLDER) $(SHARE)/fish/vendor_completions.d
+	$(PROGRAM) completions bash >$(SHARE)/bash-completion/completions/slcam
+	$(PROGRAM) completions zsh >$(SHARE)/zsh/$(ZSH_FOLDER)/_slcam
+	$(PROGRAM) completions fish >$(SHARE)/fish/vendor_completions.d/slcam.fish
+
+install-zivid-camera:
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/zivid_camera compat/zivid_camera/package.xml
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/zivid_camera/launch compat/zivid_camera/launch/*.launch
+	install -t $(DESTDIR)$(ROS_SHARE)/zivid_camera compat/zivid_camera/zivid_camera_node
+	scripts/ros-types.py zivid_camera --slcam $(PROGRAM) $(INSTALLED_TYPES)

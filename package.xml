@@ -7,6 +7,11 @@
   <license>MIT</license>
   <license>Apache-2.0</license>
 
+  <buildtool_depend>catkin</buildtool_depend>
+  <build_depend>message_generation</build_depend>
+  <depend>geometry_msgs</depend>
+  <depend>message_runtime</depend>
+  <depend>std_msgs</depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>dynamic_reconfigure</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

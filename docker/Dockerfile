@@ -5,13 +5,13 @@ ARG RUNTIME_IMAGE=docker.io/library/debian:bookworm-slim
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
-RUN apt-get update && apt-get install -y --no-install-recommends make python3-genpy
+RUN apt-get update && apt-get install -y --no-install-recommends make
 # The toolchain has a layer of its own, which a change to the source leaves alone.
 COPY Cargo.toml ./
 COPY scripts scripts
-RUN scripts/set-up build
+RUN scripts/set-up build types
 COPY . .
-RUN make build && make install DESTDIR=/staged
+RUN make build && make install install-zivid-camera DESTDIR=/staged
 
 FROM ${RUNTIME_IMAGE}
 COPY scripts/set-up /tmp/set-up

@@ -5,10 +5,11 @@ use std::process::Command;
 use crate::common::{SLCAM, run, slcam};
 
 #[test]
-fn the_program_and_the_ros_package_have_one_version() {
+fn the_program_and_its_packages_have_one_version() {
     let version = env!("CARGO_PKG_VERSION");
     assert_eq!(run(&mut slcam(["--version"])).expect(0, &[]).stdout, format!("slcam {version}\n"));
     assert!(include_str!("../../package.xml").contains(&format!("<version>{version}</version>")));
+    assert!(include_str!("../../debian/changelog").starts_with(&format!("slcam ({version})")));
 }
 
 #[test]
