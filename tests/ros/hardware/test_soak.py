@@ -27,13 +27,16 @@ WIDTH, HEIGHT = 160, 100
 # As few frames as will do, since the emulated projector takes real time over each.
 PATTERNS = [{"kind": "phase", "axis": "columns", "period": period, "steps": 3} for period in (2400, 200)]
 
-Call = collections.namedtuple("Call", "start end succeeded stamp")
+Call = collections.namedtuple("Call", "start end failure stamp")
 Cloud = collections.namedtuple("Cloud", "seq stamp block_px digest found right")
 
 
 @pytest.fixture
-def graph(own_graph):
-    return own_graph
+def graph(own_graph, request):
+    failures = request.session.testsfailed
+    yield own_graph
+    if request.session.testsfailed > failures:
+        print(own_graph.node.output()[-5000:])
 
 
 def keep_up(stream, truth, clouds):
@@ -58,15 +61,15 @@ def keep_calling(address, calls, done, name, service, persistent):
         start = time.time()
         try:
             answer = call(stream, service)
-            succeeded, stamp = getattr(answer, "success", True), getattr(answer, "stamp", None)
-        except Refused:
-            succeeded, stamp = False, None
-        calls.append(Call(start, time.time(), succeeded, stamp and stamp.to_sec()))
-        done.wait(0 if succeeded else 0.1)
+            failure, stamp = getattr(answer, "message", ""), getattr(answer, "stamp", None)
+        except Refused as refusal:
+            failure, stamp = str(refusal), None
+        calls.append(Call(start, time.time(), failure, stamp and stamp.to_sec()))
+        done.wait(0.1 if failure else 0)
 
 
 def run_round(troubles, calls, goal, deadline):
-    done = threading.Event()
+    done, first = threading.Event(), len(calls)
     clients = [("/capture", Empty, False), ("/capture", Empty, True)]
     clients.append(("/capture_with_result", CaptureWithResult, False))
     with concurrent.futures.ThreadPoolExecutor(5) as pool:
@@ -74,7 +77,11 @@ def run_round(troubles, calls, goal, deadline):
         work += [pool.submit(job, done) for job in (troubles.keep_visiting, troubles.keep_changing_settings)]
 
         def is_over():
-            return any(it.done() for it in work) or sum(it.succeeded for it in calls) >= goal
+            for failed in (it for it in calls[first:] if it.failure):
+                assert any(start < failed.end and failed.start < end for start, end in troubles.outages), (
+                    failed
+                )
+            return any(it.done() for it in work) or sum(not it.failure for it in calls) >= goal
 
         try:
             for _ in range(2):
@@ -84,10 +91,11 @@ def run_round(troubles, calls, goal, deadline):
             done.set()
     for job in work:
         job.result()
+    assert is_over()
 
 
 def check_clouds(calls, clouds, troubles):
-    successes = sorted((it for it in calls if it.succeeded), key=lambda it: (not it.stamp, it.end))
+    successes = sorted((it for it in calls if not it.failure), key=lambda it: (not it.stamp, it.end))
     wait_for(lambda: len(clouds) >= len(successes), "the last clouds", 10)
     assert [it.seq for it in clouds] == list(range(len(successes)))
     assert len({it.digest for it in clouds}) == len(clouds), "each capture has noise of its own"
@@ -103,15 +111,13 @@ def check_clouds(calls, clouds, troubles):
         earlier = [it for it in troubles.changes if it[0] < success.end]
         if success.stamp and earlier[-1][1] < success.start:
             assert cloud.block_px == earlier[-1][2], "a change holds from its reply on"
-    for failure in (it for it in calls if not it.succeeded):
-        assert any(start < failure.end and failure.start < end for start, end in troubles.outages), failure
 
 
 def test_every_successful_call_gives_its_own_right_cloud_and_nothing_grows(bench, graph):
     started, master = time.monotonic(), graph.start_master()
     bench.start("--usb", "SOAK", "--projector", "dlpc900", "--size", f"{WIDTH}x{HEIGHT}")
     bench.write_rig("SOAK", patterns=PATTERNS, **DLP)
-    node = graph.start_node("_subscriber_timeout_s:=5", **bench.env)
+    node = graph.node = graph.start_node("_subscriber_timeout_s:=5", **bench.env)
     troubles = Troubles(bench, master, graph.tcpros_address("/capture"))
     calls, clouds, usages = [], [], []
     subscription, _ = handshake(troubles.address, topic="/points/xyzrgba")
@@ -122,7 +128,7 @@ def test_every_successful_call_gives_its_own_right_cloud_and_nothing_grows(bench
         troubles.change_settings()
         start = time.time()
         troubles.ask("/capture", Empty)
-        calls.append(Call(start, time.time(), True, None))
+        calls.append(Call(start, time.time(), "", None))
 
     def at_rest():
         now = usage(node)
