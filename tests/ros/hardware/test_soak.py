@@ -139,7 +139,7 @@ def test_every_successful_call_gives_its_own_right_cloud_and_nothing_grows(bench
         run_round(troubles, calls, CAPTURES * number // ROUNDS, started + TIME_LIMIT_S)
         usages.append(wait_for(at_rest, f"threads and descriptors to return to those of {idle}", 10))
         if number % 10 == 0:
-            print(f"{len(clouds)} clouds after {time.monotonic() - started:.0f} s: {usages[-1]}")
+            print(f"{len(clouds)} clouds after {time.monotonic() - started:.0f} s: {usages[-1]}", flush=True)
 
     check_clouds(calls, clouds, troubles)
     third = ROUNDS // 3
