@@ -48,6 +48,9 @@ pub enum CalibrationError {
     )]
     Disagrees { median_px: f64 },
 
+    #[error("it is too similar to an earlier pose; move and tilt the board between captures")]
+    Repeated,
+
     #[error(
         "too few usable poses: {usable}. It takes at least {needed}; 10 or more, tilted in different directions, are best"
     )]

@@ -27,7 +27,9 @@ struct CalibrationFile {
 struct CameraEntry {
     width: u32,
     height: u32,
+    #[serde(serialize_with = "on_one_line")]
     matrix: Vec<f64>,
+    #[serde(serialize_with = "on_one_line")]
     distortion: Vec<f64>,
 }
 
@@ -36,10 +38,18 @@ struct CameraEntry {
 struct ProjectorEntry {
     width: u32,
     height: u32,
+    #[serde(serialize_with = "on_one_line")]
     matrix: Vec<f64>,
+    #[serde(serialize_with = "on_one_line")]
     distortion: Vec<f64>,
+    #[serde(serialize_with = "on_one_line")]
     rotation: Vec<f64>,
+    #[serde(serialize_with = "on_one_line")]
     translation_m: Vec<f64>,
+}
+
+fn on_one_line<S: serde::Serializer>(numbers: &[f64], out: S) -> Result<S::Ok, S::Error> {
+    serde_saphyr::FlowSeq(numbers).serialize(out)
 }
 
 /// Reads and checks a calibration file.

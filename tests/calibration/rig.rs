@@ -107,7 +107,7 @@ fn wrong_corners_and_a_wrong_pose_are_left_out() {
 fn poses_that_cannot_give_a_rig_are_refused() {
     let refusal = |views: &[View]| calibrate(views).unwrap_err().to_string();
     assert!(refusal(&TEN_VIEWS[..2]).contains("too few"));
-    assert!(refusal(&vec![TEN_VIEWS[1].clone(); 5]).contains("too similar"));
+    assert!(refusal(&[1, 2, 1, 2, 1].map(|it| TEN_VIEWS[it].clone())).contains("too few usable poses: 2"));
     let parallel =
         [[-90.0, 0.0, 800.0], [90.0, 30.0, 850.0], [0.0, -20.0, 700.0]].map(|at| pose(at, [10.0, 20.0, 5.0]));
     assert!(refusal(&views(&rig(MEDIUM), &board(), &parallel)).contains("too similar"));

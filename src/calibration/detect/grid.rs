@@ -9,6 +9,8 @@ use crate::calibration::Board;
 
 /// A candidate this near a prediction, in squares, is the better guess.
 const SNAP: f64 = 0.3;
+/// An outer line with less of its junctions may be clutter.
+const MIN_FILLED: f64 = 0.7;
 
 /// Cells count from 0, and the steps of every junction turn as the picture's x and y do.
 #[derive(Clone, Debug)]
@@ -59,6 +61,23 @@ impl Grid {
             Some((cell, Junction::near(picture, guess_px, self.steps_px(cell) * scale)?))
         };
         Self(self.0.iter().filter_map(refine).collect()).counted_from_zero()
+    }
+
+    /// Without the half-empty outer lines that make it larger than the board: beside a board with no
+    /// margin, clutter passes for a junction here and there.
+    pub fn trimmed(mut self, board: &Board) -> Self {
+        while self.on(board).is_none() {
+            let extent = self.extent();
+            let filled = |(axis, at): (usize, i32)| {
+                self.0.keys().filter(|cell| cell[axis] == at).count() as f64 / f64::from(extent[1 - axis])
+            };
+            let outer = [(0, 0), (1, 0), (0, extent[0] as i32 - 1), (1, extent[1] as i32 - 1)];
+            let emptiest = outer.into_iter().min_by(|&a, &b| filled(a).total_cmp(&filled(b)));
+            let Some((axis, at)) = emptiest.filter(|&line| filled(line) < MIN_FILLED) else { break };
+            self.0.retain(|cell, _| cell[axis] != at);
+            self = self.counted_from_zero();
+        }
+        self
     }
 
     /// The junctions along each axis, gaps included.

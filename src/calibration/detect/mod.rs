@@ -33,7 +33,7 @@ pub(super) fn find(picture: &Picture, board: &Board) -> Result<Grid, Calibration
     let mut largest: Option<Grid> = None;
     for (halvings, level) in levels.into_iter().enumerate().rev() {
         for grid in grids(level) {
-            let grid = grid.refined(picture, f64::from(1 << halvings));
+            let grid = grid.trimmed(board).refined(picture, f64::from(1 << halvings));
             if let Some(whole) = grid.on(board).filter(|it| it.0.len() == board.corner_count()) {
                 return Ok(whole);
             }

@@ -38,11 +38,16 @@ pub fn calibrate_rig(
         poses.push((index, Err(reason)));
     };
     let sizes = usual_sizes(views)?;
-    let mut used = Vec::new();
+    let mut used = Vec::<usize>::new();
     for (index, view) in views.iter().enumerate() {
         match view.check_both_axes() {
-            Ok(()) if view.sizes == sizes => used.push(index),
-            Ok(()) => skip(index, CalibrationError::OtherRig { found: view.sizes, expected: sizes }),
+            Ok(()) if view.sizes != sizes => {
+                skip(index, CalibrationError::OtherRig { found: view.sizes, expected: sizes })
+            }
+            Ok(()) if used.iter().any(|&it| view.repeats(&views[it])) => {
+                skip(index, CalibrationError::Repeated)
+            }
+            Ok(()) => used.push(index),
             Err(reason) => skip(index, reason),
         }
     }

@@ -10,9 +10,10 @@ use super::live::{self, LiveRig};
 use super::{BoardArguments, guide, measure_each, warn_of_skipping};
 use crate::cli::screen::show;
 
-/// Below these, a calibration works but is worth improving.
+/// Short of these, a calibration works but is worth improving.
 const GOOD_COVERAGE: f64 = 0.6;
 const GOOD_LENS_DOUBT: f64 = 0.003;
+const GOOD_RMS_PX: f64 = 1.0;
 
 /// Calibrates a camera and a projector from recordings of a chessboard
 #[derive(clap::Args)]
@@ -96,6 +97,9 @@ fn show_poses(fit: &RigFit, paths: &[PathBuf], board: &Board) {
         fit.rms_px(),
         used * board.corner_count()
     ));
+    if fit.rms_px() > GOOD_RMS_PX {
+        log::warn!("that is a poor fit; check that the board is flat, and that nothing on the rig has moved");
+    }
 }
 
 fn show_lenses(fit: &RigFit) {

@@ -84,11 +84,11 @@ def test_the_guide_calibrates_a_new_rig_which_then_passes_the_check(bench, rig):
     guide = Guide(bench)
     put_board(bench, (1, 0, 0.8, 0, 0, 0))
     assert "Not kept: no chessboard" in guide.type("")
-    for place in PLACES:
+    for place in PLACES[:4]:
         put_board(bench, place)
         assert "Kept 35 of 35" in guide.type("")
     assert "has been there before" in guide.type("")
-    assert "175 of 175 corners kept" in guide.type("done")
+    assert "140 of 140 corners kept" in guide.type("done")
     assert guide.process.wait(PATIENCE_S) == 0
 
     poses = sorted((bench.folder / "poses").iterdir())
