@@ -14,7 +14,6 @@
   <depend>std_msgs</depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>dynamic_reconfigure</exec_depend>
-  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>roslaunch</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
