@@ -8,6 +8,14 @@ use common::{SLCAM, Saved, differences, read_pcd, run};
 use slcam::camera::simulator::Rig;
 use slcam::pattern::{Axis, Gray, Group, Phase, Size};
 
+fn run_oclgrind(saved: &Saved, tuning: &str, arguments: &[&str]) {
+    let mut oclgrind = Command::new("oclgrind");
+    oclgrind.arg("--check-api").args(arguments).current_dir(&saved.folder);
+    let outcome =
+        run(oclgrind.env("SLCAM_TUNING", tuning).env("SLCAM_BUILD_OPTIONS", "-Werror")).expect(0, &[]);
+    assert_eq!(outcome.stderr, "decoding on Oclgrind Simulator (Oclgrind)\n");
+}
+
 fn check(patterns: &[Group], prepare: impl Fn(&Saved)) {
     let mut rig = Rig::with_camera(Size::new(37, 23));
     rig.patterns = patterns.into();
@@ -17,12 +25,8 @@ fn check(patterns: &[Group], prepare: impl Fn(&Saved)) {
         run(saved.decode().env("SLCAM_TUNING", tuning)).expect(0, &[]);
         let expected = read_pcd(&saved.path("cloud.pcd"));
         assert!(expected.iter().any(|point| point.is_valid()));
-        let mut oclgrind = Command::new("oclgrind");
-        oclgrind.args(["--data-races", "--uniform-writes", "--check-api", SLCAM, "decode", "."]);
-        oclgrind.args(["-o", "cloud.pcd", "--codes", "codes.npy"]).current_dir(&saved.folder);
-        let outcome =
-            run(oclgrind.env("SLCAM_TUNING", tuning).env("SLCAM_BUILD_OPTIONS", "-Werror")).expect(0, &[]);
-        assert_eq!(outcome.stderr, "decoding on Oclgrind Simulator (Oclgrind)\n");
+        let decode = [SLCAM, "decode", ".", "-o", "cloud.pcd", "--codes", "codes.npy"];
+        run_oclgrind(&saved, tuning, &[&["--data-races", "--uniform-writes"][..], &decode].concat());
         assert_eq!(differences(&expected, &read_pcd(&saved.path("cloud.pcd")), 1e-5), 0, "{tuning}");
     }
 }
@@ -56,4 +60,36 @@ fn wide_stripes_in_two_acquisitions_of_16_bit_colour() {
             }
         },
     );
+}
+
+#[test]
+fn every_filter_and_output() {
+    let mut rig = Rig::default();
+    // Part of the demo at its full resolution: a sphere's edge, and the table behind it.
+    (rig.calibration.camera.size, rig.calibration.camera.centre_px) =
+        (Size::new(37, 23), [-140.0, -139.0].into());
+    let saved = Saved::new(rig);
+    let filters = "Reflection: {Removal: {Enabled: yes}}, Hole: {Repair: {Enabled: yes}}, Smoothing: {Gaussian: {Enabled: yes}}";
+    let cluster = "Cluster: {Removal: {Enabled: yes, MinArea: 5}}";
+    // The cluster filter's work-items read what others are writing, by design.
+    for (filters, sampling, checks) in
+        [(filters, "by2x2", "--data-races"), (cluster, "all", "--uniform-writes")]
+    {
+        let settings = format!(
+            "{{format: 1, Settings: {{Sampling: {{Pixel: {sampling}}}, RegionOfInterest: {{Depth: {{Enabled: yes}}}}, \
+             Processing: {{Color: {{Gamma: 0.8}}, Filters: {{{filters}}}}}}}}}"
+        );
+        std::fs::write(saved.path("settings.yml"), settings).unwrap();
+        for tuning in ["cpu", "gpu"] {
+            run(saved.decode().args(["--settings", "settings.yml"]).env("SLCAM_TUNING", tuning))
+                .expect(0, &[]);
+            let expected = read_pcd(&saved.path("cloud.pcd"));
+            assert!(expected.iter().filter(|point| point.is_valid()).count() > 20);
+            for command in [&["decode", "-o", "cloud.pcd"][..], &["bench", "--normals", "--runs", "1"]] {
+                let arguments = [&[checks, SLCAM], command, &[".", "--settings", "settings.yml"]].concat();
+                run_oclgrind(&saved, tuning, &arguments);
+            }
+            assert_eq!(differences(&expected, &read_pcd(&saved.path("cloud.pcd")), 1e-5), 0, "{tuning}");
+        }
+    }
 }

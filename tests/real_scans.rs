@@ -40,35 +40,55 @@ fn check_reference(file: &Path, width: usize, tolerance: f32, ours: impl Fn(usiz
     assert!(rows.len() >= 1000 && agreeing * 100 >= rows.len() * 99);
 }
 
-#[test]
-fn stage_coarse_to_fine() {
-    let Some(folder) = scan("stage") else { return };
-    let points = cloud(&folder, &["--raw"]);
-    for points in [&points, &cloud(&folder, &[])] {
-        check_reference(&folder.join("reference.csv"), 1920, 0.0003, |pixel| points[pixel].position_m.into());
-    }
-    let valid = || {
-        (0..).zip(&points).filter(|(_, it)| it.is_valid()).map(|(pixel, it)| (pixel % 1920, pixel / 1920, it))
-    };
-    assert!((1_600_000..1_700_000).contains(&valid().count()));
-    // One glint on the frame at the left carries clean fringes of 6.5 levels, so its code is valid.
-    let in_border = valid().filter(|(x, y, _)| !((60..1780).contains(x) && (30..1080).contains(y)));
-    assert_eq!(in_border.map(|(x, y, _)| (x, y)).collect::<Vec<_>>(), [(31, 432)]);
+/// Each valid point of the stage scan, with its column and row.
+fn stage_points(points: &[Point]) -> impl Iterator<Item = (usize, usize, &Point)> {
+    points
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.is_valid())
+        .map(|(pixel, it)| (pixel % 1920, pixel / 1920, it))
+}
 
-    let on_plane = valid().filter(|(x, y, _)| (200..500).contains(x) && (300..800).contains(y));
+fn stage_plane_rms_mm(points: &[Point]) -> f64 {
+    let on_plane = stage_points(points).filter(|(x, y, _)| (200..500).contains(x) && (300..800).contains(y));
     let plane: Vec<Vector3<f64>> = on_plane.map(|(_, _, it)| Vector3::from(it.position_m).cast()).collect();
     let centre = plane.iter().sum::<Vector3<f64>>() / plane.len() as f64;
     let scatter: Matrix3<f64> = plane.iter().map(|it| (it - centre) * (it - centre).transpose()).sum();
     let rms_mm = (scatter.symmetric_eigenvalues().min() / plane.len() as f64).sqrt() * 1e3;
-    println!("{} points; the plane is {rms_mm:.4} mm RMS", valid().count());
-    assert!(rms_mm < 0.115);
+    println!("{} points; the plane is {rms_mm:.4} mm RMS", stage_points(points).count());
+    rms_mm
+}
+
+#[test]
+fn stage_coarse_to_fine() {
+    let Some(folder) = scan("stage") else { return };
+    let (raw, filtered) = (cloud(&folder, &["--raw"]), cloud(&folder, &[]));
+    // One glint on the frame at the left carries clean fringes of 6.5 levels, so its code is valid.
+    for (points, strays) in [(&raw, &[(31, 432)][..]), (&filtered, &[])] {
+        check_reference(&folder.join("reference.csv"), 1920, 0.0003, |pixel| points[pixel].position_m.into());
+        assert!((1_600_000..1_700_000).contains(&stage_points(points).count()));
+        let in_border =
+            stage_points(points).filter(|(x, y, _)| !((60..1780).contains(x) && (30..1080).contains(y)));
+        assert_eq!(in_border.map(|(x, y, _)| (x, y)).collect::<Vec<_>>(), strays);
+        assert!(stage_plane_rms_mm(points) < 0.115);
+    }
+}
+
+#[test]
+fn stage_smoothed() {
+    let Some(folder) = scan("stage") else { return };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let settings = "{format: 1, Settings: {Processing: {Filters: {Smoothing: {Gaussian: {Enabled: yes}}}}}}";
+    std::fs::write(&file, settings).unwrap();
+    assert!(stage_plane_rms_mm(&cloud(&folder, &["--settings", file.path().to_str().unwrap()])) < 0.05);
 }
 
 #[test]
 fn board_gray_on_a_vertical_baseline() {
     let Some(folder) = scan("board/pose0") else { return };
-    let points = cloud(&folder, &["--raw"]);
-    check_reference(&folder.join("reference.csv"), 1280, 0.012, |pixel| points[pixel].position_m.into());
+    for points in [cloud(&folder, &["--raw"]), cloud(&folder, &[])] {
+        check_reference(&folder.join("reference.csv"), 1280, 0.012, |pixel| points[pixel].position_m.into());
+    }
 }
 
 #[test]

@@ -26,7 +26,7 @@ __kernel void repair_holes(Span span, __global const float *restrict from, __glo
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     const Place place = place_in(from, span, first);
-    const ints missing = (place.nearness == 0.0f) & in_image(span, first);
+    const ints missing = (place.value == 0.0f) & in_image(span, first);
     const floats noise = noise_at(scale, MODEST_SNR);
     floats sum = 0.0f, weights = 0.0f, least = INFINITY, most = 0.0f;
     ints lines = 0;
@@ -44,5 +44,5 @@ __kernel void repair_holes(Span span, __global const float *restrict from, __glo
         lines += spans & 1;
     }
     const ints agreed = (lines >= repair.min_lines) & (most - least < repair.max_slope * scale.pixel_rad * most + 3.0f * noise);
-    put(agreed ? sum / weights : place.nearness, to, span, first);
+    put(agreed ? sum / weights : place.value, to, span, first);
 }

@@ -1,7 +1,8 @@
 // Normals, from the slope of the nearness over 5x5 pixels, by least squares.
 
 #define NORMAL_REACH_PX 2
-// A one-sided slope is noisier, and decides only what the opposite pairs leave open.
+// A one-sided slope is noisier, and more easily led astray by a bend. It decides only what the
+// opposite pairs leave open.
 #define ONE_SIDED_WEIGHT 0.01f
 
 typedef struct {
@@ -27,19 +28,19 @@ INLINE Fit fit_slope(Place place, floats per_limit) {
     }
     UNROLL for (int side = 0; side < 4; side++) {
         const int right = LINE_RIGHT[side / 2] * (side & 1 ? -1 : 1), down = LINE_DOWN[side / 2] * (side & 1 ? -1 : 1);
-        const floats next = beside(place, right, down) - place.nearness;
-        const floats miss = 0.5f * (beside(place, 2 * right, 2 * down) - place.nearness) - next;
-        add_rise(&fit, right, down, next - miss, ONE_SIDED_WEIGHT * trust(miss, per_limit));
+        const floats next = beside(place, right, down) - place.value;
+        const floats miss = 0.5f * (beside(place, 2 * right, 2 * down) - place.value) - next;
+        add_rise(&fit, right, down, next - miss, ONE_SIDED_WEIGHT * trust(2.5f * miss, per_limit));
     }
     return fit;
 }
 
 __kernel void find_normals(Span span, __global const float *restrict nearness, Scale scale, Lens lens,
-                           __global const float *restrict rays, __global float *restrict normals) {
+                           __global const float *restrict rays, __global const float *restrict snrs, __global float *restrict normals) {
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     const Place place = place_in(nearness, span, first);
-    const Fit fit = fit_slope(place, 1.0f / bend_limit(scale, place.nearness, MODEST_SNR));
+    const Fit fit = fit_slope(place, 1.0f / bend_limit(scale, place.value, LOAD(snrs + first)));
     const floats determinant = fit.right_right * fit.down_down - fit.right_down * fit.right_down;
     const floats per_column = lens.focal_x_px * (fit.down_down * fit.right_rise - fit.right_down * fit.down_rise) / determinant;
     const floats per_row = lens.focal_y_px * (fit.right_right * fit.down_rise - fit.right_down * fit.right_rise) / determinant;
@@ -48,8 +49,8 @@ __kernel void find_normals(Span span, __global const float *restrict nearness, S
     const floats ray_x = LOAD(rays + first), ray_y = LOAD(rays + lens.ray_stride + first);
     const Distorted at = distort(lens.distortion, ray_x, ray_y);
     const floats x = per_column * at.xx + per_row * at.xy, y = per_column * at.xy + per_row * at.yy;
-    const floats z = place.nearness - x * ray_x - y * ray_y;
-    const ints determined = (place.nearness > 0.0f) & (determinant > 1e-4f * fit.right_right * fit.down_down);
+    const floats z = place.value - x * ray_x - y * ray_y;
+    const ints determined = (place.value > 0.0f) & (determinant > 1e-4f * fit.right_right * fit.down_down);
     const floats to_unit = determined ? -1.0f / sqrt(x * x + y * y + z * z) : NAN;
     store_triples(x * to_unit, y * to_unit, z * to_unit, normals + 3 * (size_t)first);
 }

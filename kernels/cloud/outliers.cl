@@ -10,7 +10,7 @@ __kernel void drop_outliers(Span span, __global const float *restrict from, __gl
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     const Place place = place_in(from, span, first);
-    const floats own = place.nearness;
+    const floats own = place.value;
     const floats limit = own * lesser(own * distance_m + OUTLIER_SLOPE * scale.pixel_rad, (floats)0.5f);
     ints near = 0;
     UNROLL for (int line = 0; line < 4; line++) {

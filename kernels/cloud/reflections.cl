@@ -11,45 +11,67 @@ typedef struct {
     float ripple_limit;
 } Baseline;
 
+// A ripple is found along lines through the pixel, from this many pairs of neighbours on each.
 #define RIPPLE_RINGS 6
-#define RIPPLE_TOLERANCE_PX 0.6f
+#define RIPPLE_TOLERANCE_PX 0.7f
+// Each of the NOISES is an allowance, in standard deviations of the pixel's fringes.
+#define RIPPLE_NOISES 1.5f
+#define PURE_SHARE 0.93f
+#define PURITY_NOISES 6.0f
 #define MIN_RIPPLE_PAIRS 4.0f
 // Noise turns a surface that the light only grazes this far away from it.
-#define GRAZING 0.3f
+#define GRAZING 0.1f
 
 // A mirror reverses the codes, which makes a surface that has its back to the projector.
 INLINE ints faces_away(Place place, Baseline baseline) {
     const floats ahead = beside(place, baseline.step_right, baseline.step_down);
     const floats behind = beside(place, -baseline.step_right, -baseline.step_down);
-    const floats limit = (1.0f + GRAZING - place.nearness * baseline.projector_ahead_m) / baseline.baseline_per_step_m;
+    const floats limit = (1.0f + GRAZING - place.value * baseline.projector_ahead_m) / baseline.baseline_per_step_m;
     // An edge looks the same, but on one side only.
-    const ints away_ahead = ahead - place.nearness > limit, away_behind = (behind > 0.0f) & (place.nearness - behind > limit);
+    const ints away_ahead = ahead - place.value > limit, away_behind = (behind > 0.0f) & (place.value - behind > limit);
     return (away_ahead & (away_behind | (behind == 0.0f))) | (away_behind & (ahead == 0.0f));
 }
 
+// Whether the fringes are weaker than those around, beyond their noise.
+INLINE ints is_impure(Place purity, Baseline baseline, floats snr) {
+    const int distance = RIPPLE_RINGS * baseline.ripple_spacing_px;
+    floats usual = 0.0f;
+    UNROLL for (int line = 0; line < 4; line++) {
+        usual = greater(usual, beside(purity, distance * LINE_RIGHT[line], distance * LINE_DOWN[line]));
+        usual = greater(usual, beside(purity, -distance * LINE_RIGHT[line], -distance * LINE_DOWN[line]));
+    }
+    return (purity.value == 0.0f) | (purity.value * (snr + PURITY_NOISES) < PURE_SHARE * lesser(usual, (floats)1.0f) * snr);
+}
+
 // Reflected fringes beat with the direct ones, and ripple the surface about its true place.
-INLINE ints ripples(Place place, Baseline baseline, Scale scale) {
-    floats sum = 0.0f, pairs = 0.0f;
-    for (int ring = 1; ring <= RIPPLE_RINGS; ring++) {
-        UNROLL for (int line = 0; line < 4; line++) {
+INLINE ints ripples(Place place, Baseline baseline, floats tolerance) {
+    floats all_pairs = 0.0f;
+    ints off_line = 0;
+    UNROLL for (int line = 0; line < 4; line++) {
+        floats sum = 0.0f, pairs = 0.0f;
+        for (int ring = 1; ring <= RIPPLE_RINGS; ring++) {
             const int distance = ring * baseline.ripple_spacing_px;
             const floats miss = bend(place, distance * LINE_RIGHT[line], distance * LINE_DOWN[line]);
             const ints same_surface = fabs(miss) < baseline.ripple_limit;
             sum += same_surface ? miss : 0.0f;
             pairs += same_surface ? (floats)1.0f : (floats)0.0f;
         }
+        off_line |= fabs(sum) > pairs * tolerance;
+        all_pairs += pairs;
     }
-    return (pairs < MIN_RIPPLE_PAIRS) | (fabs(sum) > pairs * (RIPPLE_TOLERANCE_PX * scale.projector_px + 2.0f * scale.noise_floor));
+    return off_line | (all_pairs < MIN_RIPPLE_PAIRS);
 }
 
 __kernel void drop_reflections(Span span, __global const float *restrict from, __global float *restrict to, Scale scale,
-                               Baseline baseline, __global const float *restrict mixtures) {
+                               Baseline baseline, __global const float *restrict snrs, __global const float *restrict purities) {
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     const Place place = place_in(from, span, first);
+    const floats snr = LOAD(snrs + first);
     ints reflected = faces_away(place, baseline);
     // Matt walls mix light too and do no harm, and real shapes ripple: it takes both signs.
-    const ints mixed = (LOAD(mixtures + first) > 0.0f) & (place.nearness > 0.0f);
-    if (ANY(mixed)) reflected |= mixed & ripples(place, baseline, scale);
-    put(reflected ? 0.0f : place.nearness, to, span, first);
+    const ints mixed = is_impure(place_in(purities, span, first), baseline, snr) & (place.value > 0.0f);
+    const floats tolerance = RIPPLE_TOLERANCE_PX * scale.projector_px + RIPPLE_NOISES * noise_at(scale, snr);
+    if (ANY(mixed)) reflected |= mixed & ripples(place, baseline, tolerance);
+    put(reflected ? 0.0f : place.value, to, span, first);
 }

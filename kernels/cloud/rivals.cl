@@ -40,7 +40,7 @@ __kernel void claim_rays(Span span, __global const float *nearness, Cells cells,
     if (pixel >= span.end) return;
     const float own = nearness[span.margin + pixel];
     const int cell = cell_of(cells, rays, pixel, own);
-    if (cell >= 0) atomic_max(claims + cell, claim_of(strengths[pixel], own));
+    if (cell >= 0) atomic_max(claims + cell, claim_of(strengths[span.margin + pixel], own));
 }
 
 __kernel void drop_outshone(Span span, __global const float *restrict from, __global float *restrict to, Cells cells,
@@ -55,7 +55,7 @@ __kernel void drop_outshone(Span span, __global const float *restrict from, __gl
         const int right = probe & 1 ? CELL_REACH : -CELL_REACH, down = probe & 2 ? CELL_REACH : -CELL_REACH;
         const uint claim = claims[probe == 0 ? cell : cell + down * cells.width + right];
         const float rival = as_float((claim & ((1u << NEARNESS_BITS) - 1)) << DROPPED_BITS);
-        outshone = claim > claim_of(strengths[pixel], own) && fabs(rival - own) > cells.same_surface;
+        outshone = claim > claim_of(strengths[span.margin + pixel], own) && fabs(rival - own) > cells.same_surface;
     }
     to[span.margin + pixel] = outshone ? 0.0f : own;
 }

@@ -7,7 +7,7 @@ __kernel void smooth(Span span, __global const float *restrict from, __global fl
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     const Place place = place_in(from, span, first);
-    const floats per_limit = 1.0f / bend_limit(scale, place.nearness, LOAD(snrs + first));
+    const floats per_limit = 1.0f / bend_limit(scale, place.value, LOAD(snrs + first));
     floats sum = 0.0f, weights = 0.5f;
     float gaussian = 1.0f, ratio = falloff;
     for (int distance = 1; distance <= reach_px; distance++) {
@@ -18,5 +18,5 @@ __kernel void smooth(Span span, __global const float *restrict from, __global fl
         sum += weight * miss;
         weights += weight;
     }
-    put(place.nearness > 0.0f ? place.nearness + sum / weights : 0.0f, to, span, first);
+    put(place.value > 0.0f ? place.value + sum / weights : 0.0f, to, span, first);
 }

@@ -15,18 +15,18 @@ typedef struct {
 // Stands in where a pixel's own ratio is not at hand.
 #define MODEST_SNR 20.0f
 
-// A work-item's pixels in an image of nearness.
+// A work-item's pixels in an image with margins: of nearness, unless a name says otherwise.
 typedef struct {
     __global const float *at;
-    floats nearness;
+    floats value;
     ints column;
     int width;
 } Place;
 
-INLINE Place place_in(__global const float *nearness, Span span, int first) {
+INLINE Place place_in(__global const float *image, Span span, int first) {
     Place place;
-    place.at = nearness + span.margin + first;
-    place.nearness = LOAD(place.at);
+    place.at = image + span.margin + first;
+    place.value = LOAD(place.at);
     place.width = span.width;
     place.column = first % span.width + LANE_NUMBERS;
     if (span.width < LANES) place.column %= span.width;
@@ -35,22 +35,22 @@ INLINE Place place_in(__global const float *nearness, Span span, int first) {
 }
 
 INLINE floats beside(Place place, int right, int down) {
-    const floats nearness = LOAD(place.at + down * place.width + right);
-    if (right == 0) return nearness;
-    return (right < 0 ? place.column + right >= 0 : place.column + right < place.width) ? nearness : 0.0f;
+    const floats value = LOAD(place.at + down * place.width + right);
+    if (right == 0) return value;
+    return (right < 0 ? place.column + right >= 0 : place.column + right < place.width) ? value : 0.0f;
 }
 
 // How far the middle of two opposite neighbours lies from the pixel: nothing on a plane of any
 // slope, and half the step beside an edge.
 INLINE floats bend(Place place, int right, int down) {
-    return 0.5f * (beside(place, right, down) + beside(place, -right, -down)) - place.nearness;
+    return 0.5f * (beside(place, right, down) + beside(place, -right, -down)) - place.value;
 }
 
 INLINE floats noise_at(Scale scale, floats snr) { return scale.noise_floor + scale.noise_at_unit_snr / greater(snr, (floats)4.0f); }
 
 // The bend that noise and a curved surface explain.
 INLINE floats bend_limit(Scale scale, floats nearness, floats snr) {
-    return lesser(scale.pixel_rad * nearness + 5.0f * noise_at(scale, snr), 0.25f * nearness);
+    return lesser(0.5f * scale.pixel_rad * nearness + 5.0f * noise_at(scale, snr), 0.25f * nearness);
 }
 
 // 1 without a bend, falling smoothly to 0 at the limit, so that rounding cannot tip a result.

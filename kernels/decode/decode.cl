@@ -6,12 +6,13 @@ typedef struct {
     floats snr;
     // The projector's light as the darkest acquisition sees it.
     floats strength;
-    ints mixed;
+    // See purity.cl.
+    floats purity;
 } Code;
 
 #if PHASE_GROUPS > 0
 
-INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first, bool test_mixture) {
+INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first, bool find_purity) {
     Fringes fringes;
     read_fringes(pixel, &fringes);
 #if defined(EDGE_DOUBT_RUNG)
@@ -27,27 +28,30 @@ INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const 
     const floats snr = fringes.amplitude / sqrt(variance_share * variance_at(noise, fringes.level));
     const ints lit = (fringes.amplitude >= noise.min_amplitude) & (snr >= MIN_LIT_SNR);
     const ints valid = lit & (fringes.peak < CLIP_LEVEL) & on_projector(position_px);
-    Code code = {valid ? position_px : 0.0f, valid ? snr : 0.0f, fringes.amplitude * noise.to_darkest, (ints)0};
-    if (test_mixture) {
-        code.mixed = fringes_look_mixed(&fringes, code.position_px);
+    Code code = {valid ? position_px : 0.0f, valid ? snr : 0.0f, fringes.amplitude * noise.to_darkest, (floats)0.0f};
+    if (find_purity) {
 #if GRAY_BITS > 0
-        code.mixed |= gray_looks_mixed(pixel, code.position_px);
+        const floats unblurred = 0.5f * steady_gray_contrast(pixel, noise, code.position_px);
+#else
+        const floats unblurred = sqrt(fringes.squared_amplitudes[0]);
 #endif
+        const ints consistent = valid & (unblurred > 0.0f) & fringes_agree(&fringes, snr, code.position_px);
+        code.purity = consistent ? fringes.amplitude / unblurred : 0.0f;
     }
     return code;
 }
 
 #else
 
-INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first, bool test_mixture) {
+INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first, bool find_purity) {
     const GrayCode gray = read_gray(pixel, noise);
     const floats snr = gray.contrast / sqrt(2.0f * variance_at(noise, gray.level));
     // Contrast is twice an amplitude, and the finest bits have about half of it.
     const ints lit = (gray.contrast >= 4.0f * noise.min_amplitude) & (snr >= MIN_LIT_SNR);
     // The last stripe's middle may lie beyond the projector's edge.
     const ints valid = lit & gray.readable & (gray.stripe_centre_px - 0.5f * STRIPE_PX < EXTENT_PX);
-    Code code = {valid ? gray.position_px : 0.0f, valid ? snr : 0.0f, gray.contrast * noise.to_darkest, (ints)0};
-    if (test_mixture) code.mixed = gray_looks_mixed(pixel, code.position_px);
+    Code code = {valid ? gray.position_px : 0.0f, valid ? snr : 0.0f, gray.contrast * noise.to_darkest, (floats)0.0f};
+    if (find_purity) code.purity = (valid & (steady_gray_contrast(pixel, noise, code.position_px) > 0.0f)) ? (floats)1.0f : (floats)0.0f;
     return code;
 }
 
@@ -63,32 +67,32 @@ INLINE Code merged(Code a, Code b) {
         agree ? mean_px : (b_is_better ? b.position_px : a.position_px),
         agree ? sqrt(a_weight + b_weight) : greater(a.snr, b.snr),
         b_is_better ? b.strength : a.strength,
-        b_is_better ? b.mixed : a.mixed,
+        b_is_better ? b.purity : a.purity,
     };
     return code;
 }
 
-// A result that nobody wants is a null pointer. `strengths` and `mixtures` come together.
+// A result that nobody wants is a null pointer. `strengths` and `purities` come together.
 __kernel void decode(Span span, __global const SAMPLE *restrict frames, int acquisitions, __constant Noise *noise,
                      __global const float *restrict stripes, float min_snr, __global const float *restrict rays,
                      __global float *restrict nearness, __global float *restrict codes, __global float *restrict snrs,
-                     __global float *restrict strengths, __global float *restrict mixtures) {
+                     __global float *restrict strengths, __global float *restrict purities) {
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
 
-    Code all = {(floats)0.0f, (floats)0.0f, (floats)0.0f, (ints)0};
+    Code all = {(floats)0.0f, (floats)0.0f, (floats)0.0f, (floats)0.0f};
     for (int acquisition = 0; acquisition < acquisitions; acquisition++) {
         const size_t planes = (size_t)acquisition * PLANE_STRIDE;
-        const Code code = read_code(frames + planes * FRAMES + first, noise[acquisition], stripes + planes, first, mixtures != 0);
+        const Code code = read_code(frames + planes * FRAMES + first, noise[acquisition], stripes + planes, first, purities != 0);
         if (acquisition == 0) all = code;
         else all = merged(all, code);
     }
     const ints kept = (all.snr > 0.0f) & (all.snr >= min_snr) & in_image(span, first);
     if (codes) STORE(kept ? all.position_px : NAN, codes + first);
     if (snrs) STORE(all.snr, snrs + first);
-    if (mixtures) {
-        STORE(all.strength, strengths + first);
-        STORE(all.mixed ? (floats)1.0f : (floats)0.0f, mixtures + first);
+    if (purities) {
+        STORE(all.strength, strengths + span.margin + first);
+        STORE(all.purity, purities + span.margin + first);
     }
 #if CALIBRATED
     if (nearness) {

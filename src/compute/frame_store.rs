@@ -81,26 +81,29 @@ impl FrameStore {
         self.host.on_device(self.twin.as_ref())
     }
 
-    /// Starts uploading, band by band, every plane from the first that is not on its way yet.
-    pub(super) fn upload(&mut self, bands: &[Range<usize>]) -> Result<Uploads, Fault> {
+    /// The uploads so far, and what is left to do.
+    pub(super) fn take_uploads(&mut self) -> Uploads {
         let first_plane = self.is_on_its_way.drain(..).take_while(|&it| it).count();
-        let mut uploads = Uploads { early: std::mem::take(&mut self.early_uploads), bands: Vec::new() };
-        let Some(twin) = self.twin.as_ref().filter(|_| first_plane < self.layout.planes()) else {
-            return Ok(uploads);
-        };
-        for band in bands {
-            let sample_bytes = self.layout.sample_bytes();
-            // The last vector reads into the padding.
-            let end =
-                if band.end == self.layout.size.pixels() { self.layout.plane_stride() } else { band.end };
-            let strips = Strips {
-                planes: first_plane..self.layout.planes(),
-                plane_bytes: self.layout.plane_stride() * sample_bytes,
-                bytes: band.start * sample_bytes..end * sample_bytes,
-            };
-            uploads.bands.push(twin.upload_strips(&self.host, &strips)?);
+        Uploads {
+            commands: std::mem::take(&mut self.early_uploads),
+            planes_left: first_plane..self.layout.planes(),
         }
-        Ok(uploads)
+    }
+
+    /// Starts uploading these pixels of every plane that is left.
+    pub(super) fn upload(&self, uploads: &mut Uploads, pixels: &Range<usize>) -> Result<(), Fault> {
+        let Some(twin) = self.twin.as_ref().filter(|_| !uploads.planes_left.is_empty()) else {
+            return Ok(());
+        };
+        let (sample_bytes, stride) = (self.layout.sample_bytes(), self.layout.plane_stride());
+        // The last vector reads into the padding.
+        let end = if pixels.end == self.layout.size.pixels() { stride } else { pixels.end };
+        let strips = Strips {
+            planes: uploads.planes_left.clone(),
+            plane_bytes: stride * sample_bytes,
+            bytes: pixels.start * sample_bytes..end * sample_bytes,
+        };
+        twin.upload_strips(&self.host, &strips).map(|command| uploads.commands.push(command))
     }
 
     /// Gives the frames to kernels that work in place.
@@ -114,17 +117,7 @@ impl FrameStore {
 }
 
 pub(super) struct Uploads {
-    early: Vec<Command>,
-    bands: Vec<Command>,
-}
-
-impl Uploads {
-    /// What a band's kernels must wait for.
-    pub fn of_band(&self, band: usize) -> Option<&Command> {
-        self.bands.get(band).or(self.early.last())
-    }
-
-    pub fn time(&self) -> Result<Duration, Fault> {
-        Ok(Command::total_time(&self.early)? + Command::total_time(&self.bands)?)
-    }
+    /// In the order in which they will finish.
+    pub commands: Vec<Command>,
+    planes_left: Range<usize>,
 }

@@ -45,6 +45,10 @@ impl Grid {
         (MAX_REACH_PX * self.width() + RUN_PIXELS).next_multiple_of(RUN_PIXELS)
     }
 
+    pub fn bytes_with_margins(self) -> usize {
+        size_of::<f32>() * (self.stride() + 2 * self.margin())
+    }
+
     pub fn span(self, pixels: Range<usize>) -> Span {
         Span([pixels.start, pixels.end, self.width(), self.size.pixels(), self.margin()].map(|it| it as i32))
     }

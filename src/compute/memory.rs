@@ -113,16 +113,6 @@ impl DeviceBuffer {
         Command::new(event, "clEnqueueWriteBufferRect")?.started(&host.session.uploads)
     }
 
-    /// Writes a few bytes from ordinary memory, and waits for them.
-    pub fn write(&self, session: &Session, bytes: &[u8]) -> Result<(), Fault> {
-        let (queue, source) = (session.kernels.get(), bytes.as_ptr().cast());
-        // SAFETY: the call blocks, so `bytes` outlives it; OpenCL checks the range.
-        let event = unsafe {
-            cl::enqueue_write_buffer(queue, self.id(), CL_BLOCKING, 0, bytes.len(), source, 0, ptr::null())
-        };
-        Command::new(event, "clEnqueueWriteBuffer").map(drop)
-    }
-
     /// Waits for the kernels, and reads the first word.
     pub fn read_u32(&self, session: &Session) -> Result<u32, Fault> {
         let (queue, mut word) = (session.kernels.get(), 0u32);

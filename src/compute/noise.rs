@@ -30,6 +30,13 @@ pub(crate) struct Noise {
     pub to_darkest: f32,
 }
 
+/// One frame's samples of a run of pixels, and of their neighbours.
+struct Patch {
+    above: [u16; RUN_PIXELS],
+    row: [u16; RUN_PIXELS + 2],
+    below: [u16; RUN_PIXELS],
+}
+
 #[derive(Clone, Copy)]
 struct Reading {
     level: f32,
@@ -42,10 +49,22 @@ pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> N
         plan.smooth_frames().iter().map(|frame| acquisition * layout.frames + frame).collect();
     let width = layout.size.width as usize;
     let room = layout.size.pixels().saturating_sub(2 * width + RUN_PIXELS);
-    let pixels = scattered(RUNS, room).flat_map(|start| width + start..width + start + RUN_PIXELS);
-    let mut readings: Vec<_> = pixels.filter_map(|pixel| read(frames, &planes, pixel, width)).collect();
+    // This is on the way from the last frame to the cloud. Fetching first lets the cache misses overlap.
+    let patch = |start: usize, plane: usize| Patch {
+        above: frames.samples(plane, start),
+        row: frames.samples(plane, width + start - 1),
+        below: frames.samples(plane, 2 * width + start),
+    };
+    let mut patches = Vec::with_capacity(RUNS * planes.len());
+    for start in scattered(RUNS, room) {
+        patches.extend(planes.iter().map(|&plane| patch(start, plane)));
+    }
+    let mut readings = Vec::with_capacity(RUNS * RUN_PIXELS);
+    for series in patches.chunks(planes.len()) {
+        readings.extend((0..RUN_PIXELS).filter_map(|pixel| read(series, pixel, layout.clip_level())));
+    }
 
-    readings.sort_unstable_by(|a, b| a.level.total_cmp(&b.level));
+    readings.sort_unstable_by_key(|it: &Reading| it.level.to_bits());
     let count = readings.len();
     let dark = typical(&mut readings[..count / 4]);
     let bright = typical(&mut readings[count / 2..]);
@@ -60,25 +79,32 @@ pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> N
 }
 
 /// One pixel's level and noise, unless clipping hides them.
-fn read(frames: &Frames, planes: &[usize], pixel: usize, width: usize) -> Option<Reading> {
+fn read(series: &[Patch], pixel: usize, clip_level: u16) -> Option<Reading> {
     // Along the stripes, whichever way they run here. The pixel itself has no say, to avoid a bias.
-    let unlikeness = |step: &usize| -> u64 {
-        let difference =
-            |&plane| frames.sample(plane, pixel - step).abs_diff(frames.sample(plane, pixel + step));
-        planes.iter().map(|plane| u64::from(difference(plane)).pow(2)).sum()
+    let neighbours = |patch: &Patch, upright: bool| match upright {
+        true => (patch.above[pixel], patch.below[pixel]),
+        false => (patch.row[pixel], patch.row[pixel + 2]),
     };
-    let step = [1, width].into_iter().min_by_key(unlikeness)?;
-    let clip_level = frames.layout().clip_level();
-    let [mut n, mut x, mut y, mut xx, mut xy, mut yy] = [0.0f64; 6];
-    for &plane in planes {
-        let samples = [pixel - step, pixel, pixel + step].map(|pixel| frames.sample(plane, pixel));
-        if samples.iter().all(|&sample| sample < clip_level) {
-            let (own, beside) =
-                (f64::from(samples[1]), (f64::from(samples[0]) + f64::from(samples[2])) / 2.0);
-            [n, x, y] = [n + 1.0, x + beside, y + own];
-            [xx, xy, yy] = [xx + beside * beside, xy + beside * own, yy + own * own];
+    let unlikeness = |upright| -> u64 {
+        series
+            .iter()
+            .map(|patch| neighbours(patch, upright))
+            .map(|(a, b)| u64::from(a.abs_diff(b)).pow(2))
+            .sum()
+    };
+    let upright = unlikeness(true) < unlikeness(false);
+    let [mut n, mut x, mut y, mut xx, mut xy, mut yy] = [0i64; 6];
+    for patch in series {
+        let (own, (a, b)) = (patch.row[pixel + 1], neighbours(patch, upright));
+        if own.max(a).max(b) < clip_level {
+            let (own, both) = (i64::from(own), i64::from(a) + i64::from(b));
+            [n, x, y] = [n + 1, x + both, y + own];
+            [xx, xy, yy] = [xx + both * both, xy + both * own, yy + own * own];
         }
     }
+    // From the neighbours' sum to their mean.
+    let [n, x, y, xx, xy, yy] =
+        [n as f64, x as f64 / 2.0, y as f64, xx as f64 / 4.0, xy as f64 / 2.0, yy as f64];
     let freedom = n - 2.0;
     if freedom < 1.0 || y == 0.0 {
         return None;

@@ -11,7 +11,7 @@ use super::pool::{Lease, Pool};
 use super::schedule::{self, Schedule};
 use super::scratch::Scratch;
 use super::session::Session;
-use super::stages::{Kernels, Targets};
+use super::stages::{CHUNK_BYTES, Kernels, Targets};
 use crate::camera::Description;
 use crate::cloud::{Cloud, Output, Point, Timings};
 use crate::pattern::Axis;
@@ -87,10 +87,11 @@ impl Pipeline {
     }
 
     fn rehearse(&self, frames: &mut FrameStore) -> Result<(), Fault> {
-        let stages = self.kernels.every_stage(&self.session, frames)?;
-        // SAFETY: `Kernels` gives each kernel its own arguments.
-        self.session
-            .guarded(FIRST_LAUNCH, || unsafe { Schedule::new(self.sensor, stages).rehearse(&self.session) })
+        self.session.guarded(FIRST_LAUNCH, || {
+            let stages = self.kernels.every_stage(&self.session, frames)?;
+            // SAFETY: `Kernels` gives each kernel its own arguments.
+            unsafe { Schedule::new(self.sensor, stages).rehearse(&self.session) }
+        })
     }
 
     fn run(
@@ -102,8 +103,9 @@ impl Pipeline {
     ) -> Result<Cloud, Fault> {
         let (session, sensor) = (&self.session, self.sensor);
         let grid = Grid::new(sensor.size, settings.block_px());
-        let bands = if outputs.is_empty() { Vec::new() } else { schedule::bands(sensor, session.tuning) };
-        let uploads = frames.upload(&bands)?;
+        let bands = if outputs.is_empty() { Vec::new() } else { schedule::bands(sensor) };
+        let mut uploads = frames.take_uploads();
+        bands.iter().take(1).try_for_each(|band| frames.upload(&mut uploads, band))?;
 
         let mut leases = [const { None }; POOLS.len()];
         let pools_in_use = POOLS.len() - usize::from(!self.kernels.has_other_axis());
@@ -115,19 +117,24 @@ impl Pipeline {
         }
         let [points, normals, depth, colour, snr, codes, other_codes] =
             leases.each_ref().map(|it| it.as_ref().map(Lease::on_device));
-        let count =
-            outputs.contains(&Output::ValidPoints).then(|| self.scratch.get(session, ("count", [0; 2]), 4));
+        let count = outputs
+            .contains(&Output::ValidPoints)
+            .then(|| self.scratch.get(session, ("count", [0; 2]), CHUNK_BYTES));
         let count = count.transpose()?;
         let targets =
             Targets { points, normals, depth, colour, snr, codes, other_codes, count: count.clone() };
-        // The host measures the frames' noise while they cross the bus.
+        // The host measures the frames' noise while the first band crosses the bus.
         let stages = self.kernels.stages(session, &mut self.scratch, frames, settings, &targets)?;
 
         frames.hand_over()?;
         let (mut schedule, mut downloads) = (Schedule::new(sensor, stages), Vec::new());
         for (number, band) in bands.iter().enumerate() {
+            // No sooner: NVIDIA's driver holds a download back behind every upload queued before it.
+            if number > 0 {
+                frames.upload(&mut uploads, band)?;
+            }
             // SAFETY: `Kernels` gives each kernel its own arguments, and the pools fit the sensor.
-            let finished = unsafe { schedule.advance(session, band.end, uploads.of_band(number)) }?;
+            let finished = unsafe { schedule.advance(session, band.end, uploads.commands.last()) }?;
             let is_last = band.end == sensor.size.pixels();
             for lease in leases.iter_mut().flatten() {
                 let finished = if is_last { lease.grid.size.pixels() } else { finished };
@@ -135,7 +142,9 @@ impl Pipeline {
             }
         }
         let valid_points = count.map(|count| count.read_u32(session)).transpose()?;
-        session.finish_capture()?;
+        session.finish_kernels()?;
+        // Asking for the times, and releasing the commands, takes a while: the last download hides it.
+        let [upload, decode] = [uploads.commands, schedule.commands].map(|it| Command::total_time(&it));
         frames.take_back()?;
 
         let [points, normals, depth, colour, snr, codes, other_codes] = leases;
@@ -161,8 +170,8 @@ impl Pipeline {
             projector_rows: float_image(rows)?,
             timings: Timings {
                 acquire: frames.acquire_time,
-                upload: uploads.time()?,
-                decode: Command::total_time(&schedule.commands)?,
+                upload: upload?,
+                decode: decode?,
                 download: Command::total_time(&downloads)?,
             },
         })

@@ -82,7 +82,7 @@ impl Lease<'_> {
     }
 
     pub fn into_image<T>(mut self, session: &Session) -> Result<Image<T>, Fault> {
-        session.finish_capture()?;
+        session.finish_downloads()?;
         self.host.map()?;
         let host = Arc::new(self.host);
         self.pool.buffers.push(Arc::clone(&host));

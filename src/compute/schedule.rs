@@ -7,7 +7,7 @@ use super::command::Command;
 use super::error::During;
 use super::grid::{Grid, RUN_PIXELS};
 use super::launcher::{Argument, Launcher};
-use super::{Fault, Session, Tuning};
+use super::{Fault, Session};
 
 /// One kernel, with every argument but its span.
 pub(super) struct Stage<'a> {
@@ -34,15 +34,11 @@ pub(super) struct Schedule<'a> {
 }
 
 /// The sensor's pixels in equal bands. Each costs a few calls, so small images have few.
-pub(super) fn bands(sensor: Grid, tuning: Tuning) -> Vec<Range<usize>> {
-    let (band_pixels, most) = match tuning {
-        Tuning::Gpu => (250_000, 8),
-        // Here the gain is that a band stays in the cache from one kernel to the next.
-        Tuning::Cpu => (250_000, usize::MAX),
-    };
+pub(super) fn bands(sensor: Grid) -> Vec<Range<usize>> {
+    const LEAST_PIXELS: usize = 400_000;
+    const MOST_BANDS: usize = 4;
     let pixels = sensor.size.pixels();
-    let count =
-        std::env::var("BANDS").map_or((pixels / band_pixels).clamp(1, most), |it| it.parse().unwrap());
+    let count = (pixels / LEAST_PIXELS).clamp(1, MOST_BANDS);
     let length = pixels.div_ceil(count).next_multiple_of(RUN_PIXELS);
     (0..pixels).step_by(length).map(|start| start..pixels.min(start + length)).collect()
 }

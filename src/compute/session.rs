@@ -77,9 +77,12 @@ impl Session {
             .during("clFinish")
     }
 
-    /// Waits for what a capture needs. The next one's uploads may have begun.
-    pub(super) fn finish_capture(&self) -> Result<(), Fault> {
-        self.kernels.finish().and_then(|()| self.downloads.finish()).during("clFinish")
+    pub(super) fn finish_kernels(&self) -> Result<(), Fault> {
+        self.kernels.finish().during("clFinish")
+    }
+
+    pub(super) fn finish_downloads(&self) -> Result<(), Fault> {
+        self.downloads.finish().during("clFinish")
     }
 
     /// Builds and runs the least possible kernel. If that fails, the fault is not in ours.

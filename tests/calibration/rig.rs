@@ -70,6 +70,7 @@ fn a_rig_from_ten_poses_measures_spheres() {
         shape: Shape::Sphere { radius_m: 0.02 },
         pose: pose(at_mm, [0.0; 3]),
         reflectance: [0.7; 3],
+        gloss: 0.0,
     };
     let mut recording = record(&rig, Scene { objects: pairs_mm.into_iter().flatten().map(ball).collect() });
     recording.description.calibration = Some(fit.calibration);

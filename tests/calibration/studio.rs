@@ -51,9 +51,13 @@ pub fn ten_poses() -> [Isometry3<f64>; 10] {
 /// A board in front of a wall.
 pub fn scene(board: &Board, pose: Isometry3<f64>) -> Scene {
     let shape = Shape::Chessboard { squares: board.corners().map(|it| it + 1), square_m: board.square_m() };
-    let wall =
-        Object { shape: Shape::Plane, pose: Isometry3::translation(0.0, 0.0, 1.2), reflectance: [0.4; 3] };
-    Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3] }, wall] }
+    let wall = Object {
+        shape: Shape::Plane,
+        pose: Isometry3::translation(0.0, 0.0, 1.2),
+        reflectance: [0.4; 3],
+        gloss: 0.0,
+    };
+    Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3], gloss: 0.0 }, wall] }
 }
 
 pub fn record(rig: &Rig, scene: Scene) -> Recording {

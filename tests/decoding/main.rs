@@ -4,8 +4,12 @@
 
 mod codings;
 mod exposure;
+mod filters;
+mod hdr;
 mod judge;
 mod own_camera;
+mod results;
+mod scenes;
 mod validity;
 
 use slcam::camera::Camera;

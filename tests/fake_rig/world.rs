@@ -51,8 +51,10 @@ impl World {
         let shape = Shape::Chessboard { squares: [8, 6], square_m: 0.03 };
         let mut rig = self.rig.clone();
         rig.rays_per_side = 2;
-        *self.simulator.write() =
-            Simulator::new(rig, Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3] }] })?;
+        *self.simulator.write() = Simulator::new(
+            rig,
+            Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3], gloss: 0.0 }] },
+        )?;
         Ok(())
     }
 

@@ -85,7 +85,8 @@ impl Simulator {
     ) -> impl Iterator<Item = u16> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         self.spots.chunks(self.rays_per_pixel()).enumerate().map(move |(pixel, spots)| {
-            let mut level = spots.iter().map(|spot| light(pixel, spot)).sum::<f32>() / spots.len() as f32;
+            let with_echoes = spots.iter().flat_map(|spot| std::iter::once(spot).chain(&spot.echoes));
+            let mut level = with_echoes.map(|spot| light(pixel, spot)).sum::<f32>() / spots.len() as f32;
             if let Some(SensorNoise { full_well_electrons, read_electrons }) = self.rig.noise {
                 let spread_electrons = (level * full_well_electrons + read_electrons * read_electrons).sqrt();
                 level += random.sample::<f32, _>(StandardNormal) * spread_electrons / full_well_electrons;

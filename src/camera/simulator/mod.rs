@@ -13,6 +13,7 @@
 
 mod bin;
 mod capture;
+mod light;
 mod photograph;
 mod profile;
 mod rig;
@@ -22,6 +23,7 @@ use nalgebra::{Point2, Point3};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
+use self::light::Spot;
 pub use self::photograph::Shot;
 use self::profile::Profile;
 pub use self::rig::{Flicker, Rig, SensorNoise};
@@ -53,21 +55,6 @@ pub struct Truth {
     pub illumination: f32,
     /// The share of red, green and blue light that the surface sends back.
     pub reflectance: [f32; 3],
-}
-
-/// The part of a [`Truth`] that rendering needs.
-#[derive(Default)]
-struct Spot {
-    projector_px: [f32; 2],
-    illumination: f32,
-    reflectance: [f32; 3],
-}
-
-impl Spot {
-    /// In one colour channel, or else in grey.
-    fn reflectance(&self, channel: Option<usize>) -> f32 {
-        channel.map_or_else(|| self.reflectance.iter().sum::<f32>() / 3.0, |it| self.reflectance[it])
-    }
 }
 
 impl Simulator {
@@ -108,7 +95,7 @@ impl Simulator {
 
     /// What the centre of a pixel sees, if anything.
     pub fn truth(&self, column: u32, row: u32) -> Option<Truth> {
-        self.trace(Point2::new(column, row).cast())
+        self.truth_at(Point2::new(column, row).cast())
     }
 
     fn rays_per_pixel(&self) -> usize {
@@ -119,32 +106,6 @@ impl Simulator {
         let (side, width) = (self.rays_per_pixel().isqrt(), self.description.layout.size.width as usize);
         let (pixel, within) = (ray / self.rays_per_pixel(), ray % self.rays_per_pixel());
         let place = |whole: usize, part: usize| whole as f64 + (part as f64 + 0.5) / side as f64 - 0.5;
-        let truth =
-            self.trace(Point2::new(place(pixel % width, within % side), place(pixel / width, within / side)));
-        truth.map_or_else(Spot::default, |Truth { projector_px, illumination, reflectance, .. }| Spot {
-            projector_px: projector_px.unwrap_or_default().cast().into(),
-            illumination,
-            reflectance,
-        })
-    }
-
-    fn trace(&self, pixel: Point2<f64>) -> Option<Truth> {
-        let calibration = &self.rig.calibration;
-        let direction = calibration.camera.ray(pixel)?.normalize();
-        let hit = self.scene.hit(&Point3::origin(), &direction)?;
-        let point_m = Point3::from(direction * hit.distance_m);
-
-        let to_projector = calibration.projector_centre() - point_m;
-        let (distance_m, to_projector) = (to_projector.norm(), to_projector.normalize());
-        let facing = hit.normal.dot(&to_projector);
-        let is_shadowed = facing <= 0.0
-            || self.scene.hit(&point_m, &to_projector).is_some_and(|it| it.distance_m < distance_m);
-        let size = calibration.projector.size;
-        let within = |coordinate: f64, extent: u32| (0.0..f64::from(extent)).contains(&(coordinate + 0.5));
-        let projector_px = (calibration.projector.project(&(calibration.projector_from_camera * point_m)))
-            .filter(|it| !is_shadowed && within(it.x, size.width) && within(it.y, size.height));
-        let illumination =
-            projector_px.map_or(0.0, |_| facing * (rig::WORKING_DISTANCE_M / distance_m).powi(2));
-        Some(Truth { point_m, projector_px, illumination: illumination as f32, reflectance: hit.reflectance })
+        self.spot_at(Point2::new(place(pixel % width, within % side), place(pixel / width, within / side)))
     }
 }

@@ -12,7 +12,7 @@ pub struct Scene {
     pub objects: Vec<Object>,
 }
 
-/// A matt solid.
+/// A solid.
 #[derive(Clone, Debug)]
 pub struct Object {
     /// Its form, about its own origin.
@@ -21,6 +21,9 @@ pub struct Object {
     pub pose: Isometry3<f64>,
     /// The share of red, green and blue light that it sends back.
     pub reflectance: [f32; 3],
+    /// The share of light that it also mirrors. The camera sees other surfaces in it, and its flat
+    /// faces throw the projector's light on to them.
+    pub gloss: f32,
 }
 
 /// The form of an object.
@@ -50,9 +53,11 @@ pub enum Shape {
 
 pub(super) struct Hit {
     pub distance_m: f64,
+    pub point_m: Point3<f64>,
     /// A unit vector that faces the ray's origin.
     pub normal: Vector3<f64>,
     pub reflectance: [f32; 3],
+    pub gloss: f32,
 }
 
 impl Scene {
@@ -63,6 +68,7 @@ impl Scene {
             shape,
             pose: table * Isometry3::new(Vector3::new(x, y, -height), Vector3::z() * turn_rad),
             reflectance,
+            gloss: 0.0,
         };
         let sphere = |x, y, radius_m, reflectance| {
             on_table(Shape::Sphere { radius_m }, [x, y, radius_m], 0.0, reflectance)
@@ -87,6 +93,16 @@ impl Scene {
         Self { objects }
     }
 
+    /// A point on each glossy flat face's plane, and its normal.
+    pub(super) fn mirrors(&self) -> impl Iterator<Item = (Point3<f64>, Vector3<f64>)> {
+        self.objects.iter().filter(|object| object.gloss > 0.0).flat_map(|Object { shape, pose, .. }| {
+            shape
+                .flat_faces()
+                .into_iter()
+                .map(move |(offset_m, normal)| (pose * Point3::from(normal * offset_m), pose * normal))
+        })
+    }
+
     /// The nearest surface along a unit `direction`.
     pub(super) fn hit(&self, origin: &Point3<f64>, direction: &Vector3<f64>) -> Option<Hit> {
         let hits = self.objects.iter().filter_map(|object| object.hit(origin, direction));
@@ -103,6 +119,8 @@ impl Object {
         let ink = self.shape.ink(&(origin + direction * distance_m))?;
         Some(Hit {
             distance_m,
+            point_m: self.pose * Point3::from(origin + direction * distance_m),
+            gloss: self.gloss,
             normal: self.pose * (normal * -normal.dot(&direction).signum()),
             reflectance: self.reflectance.map(|share| share * ink),
         })
@@ -126,6 +144,17 @@ impl Shape {
                 let (axis, entry) = (to_middle - half_crossing).argmax();
                 (entry <= (to_middle + half_crossing).min()).then(|| (entry, Vector3::ith(axis, 1.0)))
             }
+        }
+    }
+
+    /// Each one's distance from the origin, along its normal.
+    fn flat_faces(&self) -> Vec<(f64, Vector3<f64>)> {
+        match *self {
+            Self::Plane | Self::Chessboard { .. } => vec![(0.0, Vector3::z())],
+            Self::Sphere { .. } => Vec::new(),
+            Self::Block { size_m } => (0..3)
+                .flat_map(|axis| [-0.5, 0.5].map(|side| (side * size_m[axis], Vector3::ith(axis, 1.0))))
+                .collect(),
         }
     }
 

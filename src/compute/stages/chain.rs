@@ -16,6 +16,9 @@ use crate::compute::{Fault, Session};
 use crate::geometry::Lens;
 use crate::settings::Settings;
 
+/// As in the kernel that stores tables.
+pub(in crate::compute) const CHUNK_BYTES: usize = 512;
+
 pub(super) struct Chain<'k, 'c> {
     pub rig: &'c Description,
     pub settings: &'c Settings,
@@ -111,7 +114,7 @@ impl<'k, 'c> Chain<'k, 'c> {
     /// an earlier one still reads it.
     pub fn next_nearness(&mut self) -> Result<DeviceBuffer, Fault> {
         let key = ("nearness", [self.grid.block_px as usize, self.nearness_planes]);
-        let plane = self.scratch.get(self.session, key, 4 * (self.grid.stride() + 2 * self.grid.margin()))?;
+        let plane = self.scratch.get(self.session, key, self.grid.bytes_with_margins())?;
         self.nearness_planes += 1;
         Ok(self.nearness.insert(plane).clone())
     }
@@ -121,9 +124,10 @@ impl<'k, 'c> Chain<'k, 'c> {
         self.buffer(name, 4 * self.grid.stride())
     }
 
-    /// How strong each pixel's light is, and whether it looks mixed.
+    /// Each pixel's strength of light and its purity, with margins like a plane of nearness.
     pub fn light_planes(&mut self) -> Result<[DeviceBuffer; 2], Fault> {
-        Ok([self.plane("strengths")?, self.plane("mixtures")?])
+        let bytes = self.grid.bytes_with_margins();
+        Ok([self.buffer("strengths", bytes)?, self.buffer("purities", bytes)?])
     }
 
     pub fn buffer(&mut self, name: &'static str, bytes: usize) -> Result<DeviceBuffer, Fault> {
@@ -132,9 +136,20 @@ impl<'k, 'c> Chain<'k, 'c> {
 
     /// A few values for the kernels to read.
     pub fn table(&mut self, name: &'static str, values: &[impl Pod]) -> Result<Argument, Fault> {
-        let buffer = self.buffer(name, size_of_val(values))?;
-        buffer.write(self.session, bytemuck::cast_slice(values))?;
-        Ok(buffer.into())
+        let table = self.buffer(name, size_of_val(values).next_multiple_of(CHUNK_BYTES))?;
+        self.store(&table, bytemuck::cast_slice(values)).map(|()| table.into())
+    }
+
+    /// Writes `bytes`, and zeros up to a whole chunk, before any stage runs.
+    pub fn store(&self, table: &DeviceBuffer, bytes: &[u8]) -> Result<(), Fault> {
+        for (number, chunk) in (0i32..).zip(bytes.chunks(CHUNK_BYTES)) {
+            let mut chunk = chunk.to_vec();
+            chunk.resize(CHUNK_BYTES, 0);
+            let arguments = [Argument::Value(chunk), Argument::value(number), table.clone().into()];
+            // SAFETY: these are the kernel's arguments, and tables are made of whole chunks.
+            unsafe { self.kernels["store_chunk"].launch(self.session, CHUNK_BYTES / 4, &arguments, None) }?;
+        }
+        Ok(())
     }
 
     /// The `camera`'s lens for the present grid, and its pixels' rays, which are found only once.

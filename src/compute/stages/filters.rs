@@ -29,18 +29,26 @@ struct Repair {
 
 /// Whether any of the filters reads the pixels' signal-to-noise ratios.
 pub(super) fn use_snr(settings: &Settings) -> bool {
-    edge_tolerance_px(settings).is_some() || sigma_px(settings).is_some()
+    use_light(settings) || sigma_px(settings).is_some()
+}
+
+/// Whether any looks for light from two places. A pixel on an edge has such light too, so the
+/// reflection filter includes the one for edges.
+pub(super) fn use_light(settings: &Settings) -> bool {
+    settings.edge_removal || settings.reflection_removal
 }
 
 pub(super) fn add_to(chain: &mut Chain, calibration: &Calibration, decoded: &Decoded) -> Result<(), Fault> {
     let (settings, scale) = (chain.settings, Scale::new(chain.rig, calibration, 1));
     let snr = Argument::from(decoded.snr.clone());
-    if let Some(tolerance_px) = edge_tolerance_px(settings) {
-        let arguments = [Argument::value(scale), snr.clone(), Argument::value(tolerance_px as f32)];
-        chain.add_filter("drop_mixed_edges", Reach::Pixels(2), arguments)?;
-    }
     if let Some(light) = &decoded.light {
-        reflections::add_to(chain, calibration, scale, light)?;
+        let [strengths, purities] = light.clone().map(Argument::from);
+        let tolerance = Argument::value(settings.edge_tolerance_px as f32);
+        let arguments = [Argument::value(scale), snr.clone(), strengths.clone(), purities.clone(), tolerance];
+        chain.add_filter("drop_mixed_edges", Reach::Pixels(2), arguments)?;
+        if settings.reflection_removal {
+            reflections::add_to(chain, calibration, scale, [snr.clone(), strengths, purities])?;
+        }
     }
     if settings.outlier_removal {
         let arguments = [Argument::value(scale), metres(settings.outlier_distance_mm)];
@@ -62,11 +70,6 @@ pub(super) fn add_to(chain: &mut Chain, calibration: &Calibration, decoded: &Dec
         }
     }
     Ok(())
-}
-
-/// A mixed edge pixel saw light from two places too, so the reflection filter includes this one.
-fn edge_tolerance_px(settings: &Settings) -> Option<f64> {
-    (settings.edge_removal || settings.reflection_removal).then_some(settings.edge_tolerance_px)
 }
 
 fn sigma_px(settings: &Settings) -> Option<f64> {

@@ -16,6 +16,7 @@ mod source;
 
 use std::collections::HashMap;
 
+pub(super) use self::chain::CHUNK_BYTES;
 use self::chain::Chain;
 use self::decoder::{Decoded, Decoder};
 use super::Fault;
@@ -29,7 +30,8 @@ use crate::camera::Description;
 use crate::settings::{PixelSampling, Settings};
 
 /// The kernels that follow the decoder.
-const CLOUD_KERNELS: [(&str, Work); 21] = [
+const CLOUD_KERNELS: [(&str, Work); 22] = [
+    ("store_chunk", Work::Pixel),
     ("find_rays", Work::Lanes),
     ("paint", Work::Lanes),
     ("drop_mixed_edges", Work::Lanes),
@@ -72,6 +74,7 @@ pub(super) struct Targets {
     pub snr: Option<DeviceBuffer>,
     pub codes: Option<DeviceBuffer>,
     pub other_codes: Option<DeviceBuffer>,
+    /// A table of one chunk.
     pub count: Option<DeviceBuffer>,
 }
 
@@ -118,9 +121,12 @@ impl Kernels {
         let mut decoded = Decoded { codes: targets.codes.clone(), ..Decoded::default() };
         if calibration.is_some() {
             decoded.nearness = Some(chain.next_nearness()?);
-            decoded.light = settings.reflection_removal.then(|| chain.light_planes()).transpose()?;
+            decoded.light = filters::use_light(settings).then(|| chain.light_planes()).transpose()?;
         }
-        if targets.snr.is_some() || (calibration.is_some() && filters::use_snr(settings)) {
+        if targets.snr.is_some()
+            || targets.normals.is_some()
+            || (calibration.is_some() && filters::use_snr(settings))
+        {
             decoded.snr = Some(chain.plane("snr")?);
         }
         self.decoder.add_to(&mut chain, &decoded)?;
@@ -139,7 +145,7 @@ impl Kernels {
     /// Every kernel at least once, with buffers that hold no image.
     pub fn every_stage(&self, session: &Session, frames: &mut FrameStore) -> Result<Vec<Stage<'_>>, Fault> {
         let mut scratch = Scratch::token();
-        let token = scratch.get(session, ("token", [0; 2]), 4)?;
+        let token = scratch.get(session, ("token", [0; 2]), CHUNK_BYTES)?;
         let [points, normals, depth, colour, snr, codes, other_codes, count] =
             [(); 8].map(|()| Some(token.clone()));
         let settings = Settings {

@@ -8,7 +8,6 @@ use super::scale::Scale;
 use crate::compute::Fault;
 use crate::compute::grid::MAX_REACH_PX;
 use crate::compute::launcher::Argument;
-use crate::compute::memory::DeviceBuffer;
 use crate::compute::schedule::Reach;
 use crate::geometry::Calibration;
 use crate::settings::ReflectionMode;
@@ -46,7 +45,7 @@ pub(super) fn add_to(
     chain: &mut Chain,
     calibration: &Calibration,
     scale: Scale,
-    [strengths, mixtures]: &[DeviceBuffer; 2],
+    [snr, strengths, purities]: [Argument; 3],
 ) -> Result<(), Fault> {
     let period_px = chain.rig.plans_by_use().0.finest_period_px();
     let magnification = calibration.camera.focal_px.x / calibration.projector.focal_px.x;
@@ -61,7 +60,7 @@ pub(super) fn add_to(
         ripple_spacing_px: spacing_px as i32,
         ripple_limit: 0.3 * period_px as f32 * scale.projector_px,
     };
-    let arguments = [Argument::value(scale), Argument::value(baseline), mixtures.clone().into()];
+    let arguments = [Argument::value(scale), Argument::value(baseline), snr, purities];
     chain.add_filter("drop_reflections", Reach::Pixels(RIPPLE_RINGS * spacing_px), arguments)?;
     if chain.settings.reflection_mode == ReflectionMode::Local {
         return Ok(());
@@ -70,7 +69,7 @@ pub(super) fn add_to(
     let cells = Cells::new(calibration, chain.grid.stride(), baseline.ripple_limit);
     let claims = Argument::from(chain.buffer("claims", 4 * (cells.size[0] * cells.size[1]) as usize)?);
     let [_, rays] = chain.lens_and_rays(&calibration.camera)?;
-    let arguments = [Argument::value(cells), rays, strengths.clone().into(), claims.clone()];
+    let arguments = [Argument::value(cells), rays, strengths, claims.clone()];
     chain.add("clear_claims", Reach::Own, [Argument::value(cells), claims]);
     chain.add("claim_rays", Reach::Everywhere, [chain.surface()].into_iter().chain(arguments.clone()));
     chain.add_filter("drop_outshone", Reach::Everywhere, arguments)

@@ -17,15 +17,17 @@ pub(super) fn add_to(
     chain: &mut Chain,
     calibration: Option<&Calibration>,
     mut rgba: Option<DeviceBuffer>,
-    snr: Option<DeviceBuffer>,
+    mut snr: Option<DeviceBuffer>,
     targets: &Targets,
 ) -> Result<(), Fault> {
     let sensor = chain.grid;
     chain.grid = chain.result_grid();
     let blocks =
         Argument::value([chain.grid.block_px as usize, sensor.width(), sensor.margin()].map(|it| it as i32));
-    if let Some(target) = &targets.snr {
-        chain.add("merge_snrs", Reach::Own, [snr.into(), target.clone().into(), blocks.clone()]);
+    if targets.snr.is_some() || (targets.normals.is_some() && chain.grid != sensor) {
+        let merged = targets.snr.clone().map_or_else(|| chain.plane("snr"), Ok)?;
+        let unmerged = snr.replace(merged.clone());
+        chain.add("merge_snrs", Reach::Own, [unmerged.into(), merged.into(), blocks.clone()]);
     }
     if let Some(rgba) = rgba.as_mut().filter(|_| chain.grid != sensor) {
         let merged = targets.colour.clone().map_or_else(|| chain.plane("rgba"), Ok)?;
@@ -45,7 +47,7 @@ pub(super) fn add_to(
         chain.add_filter("crop", Reach::Own, [lens.clone(), rays.clone()].into_iter().chain(region))?;
     }
     if let Some(count) = &targets.count {
-        count.write(chain.session, &[0; 4])?;
+        chain.store(count, &[0])?;
         chain.add("count_points", Reach::Own, [chain.surface(), count.clone().into()]);
     }
     if targets.points.is_some() || targets.depth.is_some() {
@@ -58,7 +60,7 @@ pub(super) fn add_to(
     }
     if let Some(normals) = &targets.normals {
         let scale = Argument::value(Scale::new(chain.rig, calibration, chain.grid.block_px));
-        let arguments = [chain.surface(), scale, lens, rays, normals.clone().into()];
+        let arguments = [chain.surface(), scale, lens, rays, snr.into(), normals.clone().into()];
         chain.add("find_normals", Reach::Pixels(NORMAL_REACH_PX), arguments);
     }
     Ok(())

@@ -20,13 +20,14 @@ const DECODER: &str = kernel_files!(
     "decode/gray.cl",
     "decode/stripes.cl",
     "decode/phase.cl",
-    "decode/mixture.cl",
+    "decode/purity.cl",
     "decode/geometry.cl",
     "decode/decode.cl"
 );
 const CLOUD: &str = kernel_files!(
     "lanes.cl",
     "lens.cl",
+    "cloud/table.cl",
     "cloud/surface.cl",
     "cloud/rays.cl",
     "cloud/colour.cl",
