@@ -22,6 +22,7 @@ pub struct Point {
 
 impl Point {
     /// Whether the pixel has a position.
+    #[inline]
     pub fn is_valid(&self) -> bool {
         !self.position_m[2].is_nan()
     }

@@ -164,6 +164,11 @@ pub struct Plane<'a> {
 }
 
 impl Plane<'_> {
+    /// The samples, row by row, in the machine's byte order.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.bytes
+    }
+
     /// Stores `samples` row by row, at the layout's sample size.
     pub fn fill(&mut self, samples: impl Iterator<Item = u16>) {
         if self.sample_bytes == 1 {

@@ -1,9 +1,13 @@
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::SystemTime;
 
-use slcam::camera::{Camera, Replay};
+use rayon::prelude::*;
+use slcam::camera::{Camera, CameraError, Description};
 use slcam::compute::ComputeOptions;
-use slcam::io::{self, CloudFormat};
-use slcam::{Cloud, Error, Output};
+use slcam::frames::Frames;
+use slcam::io::{self, CloudFormat, OpenRecording, Recording};
+use slcam::{Cloud, Error, Output, Scanner};
 
 use super::{opencl, screen::show, settings};
 
@@ -30,18 +34,18 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
         CloudFormat::of(path)?;
     }
     let chosen = arguments.settings.read()?;
-    let camera = Replay::open(&arguments.recording)?;
-    let settings = chosen.for_rig(camera.description())?;
+    let recording = OpenRecording::new(&arguments.recording)?;
+    let settings = chosen.for_rig(recording.description())?;
     // With no file to write, the summary counts whatever the rig can give.
     let outputs: &[Output] = match (arguments.output.is_empty(), arguments.codes.is_some()) {
         (false, true) => &[Output::Points, Output::Codes],
         (false, false) => &[Output::Points],
-        (true, false) if camera.description().calibration.is_some() => &[Output::Points],
+        (true, false) if recording.description().calibration.is_some() => &[Output::Points],
         (true, _) => &[Output::Codes],
     };
-    slcam::check_outputs(camera.description(), outputs)?;
+    slcam::check_outputs(recording.description(), outputs)?;
 
-    let mut scanner = opencl::open(camera, options)?;
+    let mut scanner = open_while_reading(recording, options)?;
     scanner.settings = if arguments.raw { settings.without_filters() } else { settings };
     let cloud = scanner.capture(outputs)?;
     report_and_write(&cloud, &arguments.output)?;
@@ -52,10 +56,47 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     Ok(())
 }
 
+/// A camera for one capture, whose frames are still being read when the scanner is opened.
+struct Awaited {
+    description: Description,
+    recording: mpsc::Receiver<Recording>,
+}
+
+impl Camera for Awaited {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
+        const PART_BYTES: usize = 1 << 20;
+        let recording = self.recording.try_recv().map_err(|_| CameraError::Cancelled)?;
+        let parts =
+            frames.bytes_mut().par_chunks_mut(PART_BYTES).zip(recording.frames.par_chunks(PART_BYTES));
+        parts.for_each(|(to, from)| to.copy_from_slice(from));
+        Ok(SystemTime::now())
+    }
+}
+
+/// OpenCL starts on one core, and takes about as long as reading the frames does on the others.
+fn open_while_reading(recording: OpenRecording, options: &ComputeOptions) -> Result<Scanner, Error> {
+    let mut options = options.clone();
+    options.warm_up = false;
+    let (sender, receiver) = mpsc::channel();
+    let camera = Awaited { description: recording.description().clone(), recording: receiver };
+    let mut read = Ok(());
+    let scanner = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| read = recording.read().map(|it| _ = sender.send(it)));
+        opencl::open(camera, &options)
+    });
+    // A damaged file is reported even where OpenCL is broken too.
+    read?;
+    scanner
+}
+
 pub fn report_and_write(cloud: &Cloud, paths: &[PathBuf]) -> Result<(), Error> {
     let coded = |codes: &slcam::Image<f32>| codes.iter().filter(|code| !code.is_nan()).count();
     for (what, count) in [
-        ("a point", cloud.points.as_ref().map(|points| points.iter().filter(|it| it.is_valid()).count())),
+        ("a point", cloud.points.as_ref().map(|points| points.par_iter().filter(|it| it.is_valid()).count())),
         ("a projector column", cloud.projector_columns.as_ref().map(coded)),
         ("a projector row", cloud.projector_rows.as_ref().map(coded)),
     ] {

@@ -14,6 +14,8 @@ pub struct ComputeOptions {
     pub build_timeout: Duration,
     /// Overrides the tuning that the device's kind implies.
     pub tuning: Option<Tuning>,
+    /// Whether the set-up ends with a trial capture, so that the first true one is as quick as any.
+    pub warm_up: bool,
 }
 
 /// The devices that may be used.
@@ -56,6 +58,7 @@ impl Default for ComputeOptions {
             build_options: String::new(),
             build_timeout: Duration::from_secs(60),
             tuning: None,
+            warm_up: true,
         }
     }
 }

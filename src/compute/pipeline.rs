@@ -57,6 +57,9 @@ impl Pipeline {
         let mut frames = FrameStore::new(&session, rig.layout)?;
         let mut pipeline = Self { kernels, scratch: Scratch::default(), pools, sensor, session };
         pipeline.rehearse(&mut frames)?;
+        if !pipeline.session.options.warm_up {
+            return Ok((pipeline, frames));
+        }
         let usual = if rig.depth_calibration().is_some() { Output::Points } else { Output::Colour };
         Arc::clone(&pipeline.session).guarded(FIRST_LAUNCH, || {
             pipeline.run(&mut frames, &[usual], &Settings::default(), SystemTime::UNIX_EPOCH)

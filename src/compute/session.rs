@@ -21,7 +21,7 @@ pub(crate) struct Session {
     pub(super) kernels: Handle<CommandQueue>,
     pub(super) downloads: Handle<CommandQueue>,
     pub(super) context: Handle<Context>,
-    options: ComputeOptions,
+    pub(super) options: ComputeOptions,
 }
 
 impl Session {

@@ -31,6 +31,6 @@ pub use error::{FileError, Problem};
 pub use hand_eye::{read_robot_poses, write_hand_eye};
 pub use opencv::{LensImport, OpenCvImport};
 pub use pattern_images::{write_dlpc350_images, write_pattern_images};
-pub use recording::Recording;
+pub use recording::{OpenRecording, Recording};
 pub use rig_file::{CameraConfig, Purpose, RigFile, Trigger};
 pub use settings_file::{default_settings, read_settings};

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek};
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use rayon::iter::Either;
 
 use super::{FileError, Problem};
 use crate::frames::Plane;
@@ -24,19 +25,25 @@ impl std::fmt::Display for Shape {
     }
 }
 
-/// A sample a pixel, or three.
-pub(super) struct Picture {
-    image: DynamicImage,
+/// A file whose header has been read. No memory is spent on its pixels until they are asked for.
+pub(super) struct Picture<'a> {
+    path: &'a Path,
+    decoder: Box<dyn ImageDecoder>,
     pub shape: Shape,
     /// PGM states its own range, and arrives stretched to the full one.
     pub is_stretched: bool,
 }
 
-impl Picture {
-    /// `check` can refuse the file before any memory is spent on its pixels.
-    pub fn read(path: &Path, check: impl FnOnce(Shape) -> Result<(), FileError>) -> Result<Self, FileError> {
+/// Red, green and blue for each pixel, at the file's sample size.
+pub(super) enum Colours {
+    Narrow(Vec<u8>),
+    Wide(Vec<u16>),
+}
+
+impl<'a> Picture<'a> {
+    pub fn open(path: &'a Path) -> Result<Self, FileError> {
         let unreadable = |error| Problem::Read(error).at(path);
-        let damaged = |reason: &dyn ToString| Problem::Image(reason.to_string()).at(path);
+        let damaged = |reason: &dyn ToString| damaged(path, reason);
         // Opening a pipe would wait for ever, and a device has no end.
         if !path.metadata().map_err(unreadable)?.is_file() {
             return Err(damaged(&"it is no ordinary file"));
@@ -60,45 +67,61 @@ impl Picture {
         if bits > 16 {
             return Err(damaged(&"its samples are floating point; save it with 8 or 16 bits"));
         }
-        check(shape)?;
-        // The decoder aborts the process if it cannot have this much.
-        let bytes = decoder.total_bytes() as usize;
-        std::hint::black_box(Vec::<u8>::new())
-            .try_reserve_exact(bytes)
-            .map_err(|_| Problem::NoMemory(bytes).at(path))?;
-        let image = DynamicImage::from_decoder(decoder).map_err(|error| damaged(&error))?;
-        Ok(Self { image, shape, is_stretched })
+        Ok(Self { path, decoder: Box::new(decoder), shape, is_stretched })
     }
 
-    pub fn rgb(&self) -> Vec<[u16; 3]> {
-        match self.shape.bits {
-            8 => self.image.to_rgb8().pixels().map(|pixel| pixel.0.map(u16::from)).collect(),
-            _ => self.image.to_rgb16().pixels().map(|pixel| pixel.0).collect(),
-        }
+    pub fn colours(self) -> Result<Colours, FileError> {
+        // The decoder aborts the process if it cannot have this much.
+        let bytes = self.decoder.total_bytes() as usize;
+        std::hint::black_box(Vec::<u8>::new())
+            .try_reserve_exact(bytes)
+            .map_err(|_| Problem::NoMemory(bytes).at(self.path))?;
+        let image = DynamicImage::from_decoder(self.decoder).map_err(|error| damaged(self.path, &error))?;
+        Ok(match self.shape.bits {
+            8 => Colours::Narrow(image.into_rgb8().into_raw()),
+            _ => Colours::Wide(image.into_rgb16().into_raw()),
+        })
     }
 
     /// Palette files and screenshots are colour in type only.
-    pub fn is_coloured(&self) -> bool {
-        self.image.color().has_color() && self.rgb().iter().any(|[r, g, b]| r != g || g != b)
+    pub fn shows_colour(self) -> Result<bool, FileError> {
+        let has_colour_type = self.decoder.color_type().has_color();
+        Ok(has_colour_type && self.colours()?.pixels().any(|[r, g, b]| r != g || g != b))
     }
 
     /// Stores the brightness and returns the highest sample. With a `clip_level`, a pixel that
     /// clips in one channel is stored as clipped: the mix would hide it.
-    pub fn store_grey(&self, plane: &mut Plane, clip_level: Option<u16>) -> u16 {
-        fn store<T: Copy + Ord + Default + Into<u16>>(samples: &[T], plane: &mut Plane) -> u16 {
-            plane.fill(samples.iter().map(|&sample| sample.into()));
-            samples.iter().copied().max().unwrap_or_default().into()
+    pub fn store_grey(self, plane: &mut Plane, clip_level: Option<u16>) -> Result<u16, FileError> {
+        let (bytes, is_grey) =
+            (plane.bytes_mut(), matches!(self.decoder.color_type(), ColorType::L8 | ColorType::L16));
+        if is_grey && self.decoder.total_bytes() == bytes.len() as u64 {
+            self.decoder.read_image(bytes).map_err(|error| damaged(self.path, &error))?;
+            return Ok(match self.shape.bits {
+                8 => bytes.iter().copied().fold(0, u8::max).into(),
+                _ => bytes.as_chunks().0.iter().copied().map(u16::from_ne_bytes).fold(0, u16::max),
+            });
         }
         let brightness = |[r, g, b]: [u16; 3]| match r.max(g).max(b) {
             highest if clip_level.is_some_and(|level| highest >= level) => highest,
             _ => ((77 * u32::from(r) + 150 * u32::from(g) + 29 * u32::from(b) + 128) >> 8) as u16,
         };
-        match &self.image {
-            DynamicImage::ImageLuma8(grey) => store(grey, plane),
-            DynamicImage::ImageLuma16(grey) => store(grey, plane),
-            _ => store(&self.rgb().into_iter().map(brightness).collect::<Vec<_>>(), plane),
+        let mut highest = 0;
+        plane.fill(self.colours()?.pixels().map(brightness).inspect(|&it| highest = it.max(highest)));
+        Ok(highest)
+    }
+}
+
+impl Colours {
+    pub fn pixels(&self) -> impl Iterator<Item = [u16; 3]> {
+        match self {
+            Self::Narrow(samples) => Either::Left(samples.as_chunks().0.iter().map(|it| it.map(u16::from))),
+            Self::Wide(samples) => Either::Right(samples.as_chunks().0.iter().copied()),
         }
     }
+}
+
+fn damaged(path: &Path, reason: &dyn ToString) -> FileError {
+    Problem::Image(reason.to_string()).at(path)
 }
 
 /// Whether a PNM file's stated maximum is that of its sample type.

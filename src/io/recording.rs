@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::frame_files::FrameFiles;
 use super::frame_names::FrameNames;
-use super::{FileError, Problem, calibration, frame_files, names, read_calibration, yaml};
+use super::{FileError, Problem, calibration, names, read_calibration, yaml};
 use crate::camera::{Camera, CameraError, Description, Exposure};
 use crate::frames::{FrameLayout, Frames};
 use crate::pattern::{Group, PatternSet, Size};
@@ -49,6 +50,13 @@ pub struct Recording {
     pub frames: Vec<u8>,
 }
 
+/// A recording whose frames are yet to be read, so that other work can go on meanwhile.
+pub struct OpenRecording {
+    description: Description,
+    files: FrameFiles,
+    memory: Vec<u8>,
+}
+
 impl Recording {
     /// Takes one capture's frames from a camera.
     pub fn acquire(camera: &mut dyn Camera) -> Result<Self, CameraError> {
@@ -60,12 +68,19 @@ impl Recording {
 
     /// Reads a recording from its folder, or from its YAML file.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        Self::load(path, |named| named)
+        OpenRecording::new(path)?.read()
     }
 
     /// As [`Self::read`], with this calibration file or none. The one that it names need not exist.
     pub fn read_with(path: &Path, calibration: Option<&Path>) -> Result<Self, FileError> {
-        Self::load(path, |_| calibration.map(Path::to_owned))
+        OpenRecording::load(path, |_| calibration.map(Path::to_owned))?.read()
+    }
+}
+
+impl OpenRecording {
+    /// Checks all of a recording but its pixels. `path` is as for [`Recording::read`].
+    pub fn new(path: &Path) -> Result<Self, FileError> {
+        Self::load(path, |named| named)
     }
 
     fn load(path: &Path, choose: impl FnOnce(Option<PathBuf>) -> Option<PathBuf>) -> Result<Self, FileError> {
@@ -89,8 +104,8 @@ impl Recording {
         let calibration_path = choose(file.calibration.map(|name| names::find(folder, &name)));
         let calibration = calibration_path.as_deref().map(read_calibration).transpose()?;
         let colour_path = file.colour.map(|name| names::find(folder, &name));
-        let (layout, frames) =
-            frame_files::read(&frame_paths, colour_path.as_ref(), &patterns, file.bit_depth, &yaml_path)?;
+        let files = FrameFiles::open(frame_paths, colour_path, &patterns, file.bit_depth, &yaml_path)?;
+        let (layout, memory) = (files.layout, files.reserve()?);
 
         if let Some((calibration, path)) = calibration.as_ref().zip(calibration_path) {
             calibration::check_sizes(calibration, layout.size, file.projector)
@@ -108,7 +123,18 @@ impl Recording {
             calibration,
             exposures: file.acquisitions.iter().map(exposure).collect::<Option<_>>().unwrap_or_default(),
         };
-        Ok(Self { description, frames })
+        Ok(Self { description, files, memory })
+    }
+
+    /// The rig that made it.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// Reads the frames, on every core.
+    pub fn read(mut self) -> Result<Recording, FileError> {
+        self.files.read(&self.description.patterns, &mut self.memory)?;
+        Ok(Recording { description: self.description, frames: self.memory })
     }
 }
 

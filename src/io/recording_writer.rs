@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use image::codecs::png::PngEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use rayon::prelude::*;
 
@@ -98,7 +98,8 @@ impl Recording {
         };
         let bytes: Vec<u8> = pixels.copied().collect();
         whole_file::write(path, |out| {
-            PngEncoder::new(out)
+            // Of the filters that compress, only this one can be undone with vectors.
+            PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up)
                 .write_image(&bytes, layout.size.width, layout.size.height, kind)
                 .map_err(io::Error::other)
         })
