@@ -7,12 +7,18 @@ import harness
 
 
 def compare(slcam: Path, recording: Path, folder: Path, runs: int) -> None:
+    def tidy() -> None:
+        """Neither side should pay for freeing the last round's file."""
+        for path in folder.glob("*.pcd"):
+            path.unlink()
+
     script = Path(__file__).with_name("numpy_decode.py")
     numpy_ms, raw_ms, filtered_ms = harness.medians_ms(
         runs,
         lambda: harness.run(sys.executable, script, recording, folder / "numpy.pcd"),
         lambda: harness.run(slcam, "decode", recording, "-o", folder / "raw.pcd", "--raw"),
         lambda: harness.run(slcam, "decode", recording, "-o", folder / "filtered.pcd"),
+        tidy=tidy,
     )
     clouds = (harness.read_pcd(folder / name) for name in ("raw.pcd", "numpy.pcd"))
     print(f"{recording.name}: {harness.check_same_cloud(*clouds)}")

@@ -63,7 +63,9 @@ def bench(slcam: Path, *arguments: object) -> dict[str, Any]:
     return dict(json.loads(run(slcam, "bench", "--json", *arguments)))
 
 
-def medians_ms(runs: int, *jobs: Callable[[], object]) -> list[float]:
+def medians_ms(
+    runs: int, *jobs: Callable[[], object], tidy: Callable[[], object] = lambda: None
+) -> list[float]:
     """Takes the jobs in turn, so that all meet the same machine. The first round only warms up."""
 
     def timed_ms(job: Callable[[], object]) -> float:
@@ -71,7 +73,11 @@ def medians_ms(runs: int, *jobs: Callable[[], object]) -> list[float]:
         job()
         return 1e3 * (time.perf_counter() - start)
 
-    _, *rounds = [[timed_ms(job) for job in jobs] for _ in range(1 + runs)]
+    def one_round() -> list[float]:
+        tidy()
+        return [timed_ms(job) for job in jobs]
+
+    _, *rounds = [one_round() for _ in range(1 + runs)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
@@ -79,14 +85,14 @@ def read_pcd(path: Path) -> Any:
     return np.frombuffer(path.read_bytes().split(b"DATA binary\n", 1)[1], np.float32).reshape(-1, 4)
 
 
-def check_alike(ours: Any, theirs: Any, tolerance: float, min_shared: float = MIN_SHARED) -> str:
+def check_alike(ours: Any, theirs: Any, tolerance: float, min_agreeing: float = MIN_AGREEING) -> str:
     """Ends the program unless two lists of vectors, NaN where unknown, are nearly the same."""
     known = [~np.isnan(vectors).any(1) for vectors in (ours, theirs)]
     both = known[0] & known[1]
     shared = both.sum() / (known[0] | known[1]).sum()
     agreeing = (abs(ours[both] - theirs[both]).max(1) <= tolerance).mean()
     verdict = f"{shared:.2%} of the pixels shared, {agreeing:.3%} of them within {tolerance:g}"
-    if not (shared >= min_shared and agreeing >= MIN_AGREEING):
+    if not (shared >= MIN_SHARED and agreeing >= min_agreeing):
         sys.exit(f"the baseline's result is not slcam's: {verdict}")
     return verdict
 

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Compute normals as well
     #[arg(long)]
     normals: bool,
+    /// Compute projector columns and rows in place of points
+    #[arg(long, conflicts_with = "normals")]
+    codes: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -41,7 +44,8 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     };
     let settings = chosen.for_rig(&recording.description)?;
     let settings = if arguments.raw { settings.without_filters() } else { settings };
-    let outputs = &[Output::Points, Output::Normals][..1 + usize::from(arguments.normals)];
+    let first = if arguments.codes { Output::Codes } else { Output::Points };
+    let outputs = &[first, Output::Normals][..1 + usize::from(arguments.normals)];
     let result = slcam::bench::run(recording, options, settings, outputs, arguments.runs)?;
     if arguments.json {
         screen::show_json(&result);
