@@ -72,8 +72,9 @@ impl Link for UsbLink {
     }
 
     fn unplug(&self) {
-        self.port.unplug();
+        // First, since a replug may follow as soon as a client has seen the port empty.
         *self.device.lock() = None;
+        self.port.unplug();
     }
 
     fn replug(&self) -> Result<()> {

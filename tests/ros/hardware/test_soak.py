@@ -21,7 +21,7 @@ from troubles import Refused, Troubles, call
 
 CAPTURES = int(os.environ.get("SLCAM_SOAK_CAPTURES", 60))
 ROUNDS = max(3, CAPTURES // 100)
-TIME_LIMIT_S = 240 + 0.5 * CAPTURES
+TIME_LIMIT_S = 300 + 0.66 * CAPTURES
 MAX_GROWTH_MB = 12
 WIDTH, HEIGHT = 160, 100
 # As few frames as will do, since the emulated projector takes real time over each.
@@ -94,16 +94,17 @@ def run_round(troubles, calls, goal, deadline):
     assert is_over()
 
 
-def check_clouds(calls, clouds, troubles):
+def check_clouds(calls, clouds, first, troubles):
+    """`calls` must have given exactly the clouds from number `first` on."""
     successes = sorted((it for it in calls if not it.failure), key=lambda it: (not it.stamp, it.end))
-    wait_for(lambda: len(clouds) >= len(successes), "the last clouds", 10)
-    assert [it.seq for it in clouds] == list(range(len(successes)))
+    wait_for(lambda: len(clouds) >= first + len(successes), "the last clouds", 10)
+    assert [it.seq for it in clouds] == list(range(first + len(successes)))
     assert len({it.digest for it in clouds}) == len(clouds), "each capture has noise of its own"
     assert {it.block_px for it in clouds} == {1, 2}
     assert [it for it in clouds if it.found < 0.85 or it.right < 0.97] == []
 
-    unclaimed = {it.stamp: it for it in clouds}
-    assert list(unclaimed) == sorted(it.stamp for it in clouds)
+    assert [it.stamp for it in clouds] == sorted({it.stamp for it in clouds})
+    unclaimed = {it.stamp: it for it in clouds[first:]}
     for success in successes:
         stamp = success.stamp or next(it for it in unclaimed if it >= success.start)
         assert success.start <= stamp <= success.end
@@ -135,13 +136,15 @@ def test_every_successful_call_gives_its_own_right_cloud_and_nothing_grows(bench
         return now if now.threads <= idle.threads and now.descriptors <= idle.descriptors else None
 
     idle = usage(node)
+    checked_calls = checked_clouds = 0
     for number in range(1, ROUNDS + 1):
         run_round(troubles, calls, CAPTURES * number // ROUNDS, started + TIME_LIMIT_S)
+        check_clouds(calls[checked_calls:], clouds, checked_clouds, troubles)
+        checked_calls, checked_clouds = len(calls), len(clouds)
         usages.append(wait_for(at_rest, f"threads and descriptors to return to those of {idle}", 10))
-        if number % 10 == 0:
+        if number % 5 == 0:
             print(f"{len(clouds)} clouds after {time.monotonic() - started:.0f} s: {usages[-1]}", flush=True)
 
-    check_clouds(calls, clouds, troubles)
     third = ROUNDS // 3
     early_mb, late_mb = (
         statistics.median(it.resident_mb for it in part) for part in (usages[:third], usages[-third:])
