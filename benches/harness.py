@@ -23,7 +23,7 @@ TOLERANCE_M = 2e-5
 
 def parser(description: str | None, runs: int) -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=description)
-    result.add_argument("slcam", type=Path, help="the program")
+    result.add_argument("slcam", type=lambda name: Path(name).absolute(), help="the program")
     result.add_argument("--runs", type=int, default=runs, help="the number to take medians of")
     return result
 

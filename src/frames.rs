@@ -140,15 +140,8 @@ impl<'a> Frames<'a> {
         }
     }
 
-    /// `N` samples in a row, from `first_pixel`.
-    pub(crate) fn samples<const N: usize>(&self, plane: usize, first_pixel: usize) -> [u16; N] {
-        let sample_bytes = self.layout.sample_bytes();
-        let bytes = &self.bytes[(plane * self.layout.plane_stride() + first_pixel) * sample_bytes..]
-            [..N * sample_bytes];
-        match sample_bytes {
-            1 => std::array::from_fn(|index| bytes[index].into()),
-            _ => std::array::from_fn(|index| u16::from_ne_bytes([bytes[2 * index], bytes[2 * index + 1]])),
-        }
+    pub(crate) fn plane(&self, plane: usize) -> &[u8] {
+        &self.bytes[self.layout.plane_bytes(plane)]
     }
 
     /// The shape of the frames.

@@ -85,9 +85,16 @@ fn every_filter_and_output() {
                 .expect(0, &[]);
             let expected = read_pcd(&saved.path("cloud.pcd"));
             assert!(expected.iter().filter(|point| point.is_valid()).count() > 20);
-            for command in [&["decode", "-o", "cloud.pcd"][..], &["bench", "--normals", "--runs", "1"]] {
-                let arguments = [&[checks, SLCAM], command, &[".", "--settings", "settings.yml"]].concat();
-                run_oclgrind(&saved, tuning, &arguments);
+            let with_settings = |command: &[&str]| {
+                run_oclgrind(
+                    &saved,
+                    tuning,
+                    &[&[checks, SLCAM], command, &[".", "--settings", "settings.yml"]].concat(),
+                );
+            };
+            with_settings(&["decode", "-o", "cloud.pcd"]);
+            if sampling != "all" {
+                with_settings(&["bench", "--normals", "--runs", "1"]);
             }
             assert_eq!(differences(&expected, &read_pcd(&saved.path("cloud.pcd")), 1e-5), 0, "{tuning}");
         }

@@ -1,6 +1,8 @@
 // Normals, from the slope of the nearness over 5x5 pixels, by least squares.
 
 #define NORMAL_REACH_PX 2
+// A bend spoils a slope sooner than it spoils a mean.
+#define BEND_SHARE 0.8f
 // A one-sided slope is noisier, and more easily led astray by a bend. It decides only what the
 // opposite pairs leave open.
 #define ONE_SIDED_WEIGHT 0.01f
@@ -40,7 +42,7 @@ __kernel void find_normals(Span span, __global const float *restrict nearness, S
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     const Place place = place_in(nearness, span, first);
-    const Fit fit = fit_slope(place, 1.0f / bend_limit(scale, place.value, LOAD(snrs + first)));
+    const Fit fit = fit_slope(place, 1.0f / (BEND_SHARE * bend_limit(scale, place.value, LOAD(snrs + first))));
     const floats determinant = fit.right_right * fit.down_down - fit.right_down * fit.right_down;
     const floats per_column = lens.focal_x_px * (fit.down_down * fit.right_rise - fit.right_down * fit.down_rise) / determinant;
     const floats per_row = lens.focal_y_px * (fit.right_right * fit.down_rise - fit.right_down * fit.right_rise) / determinant;

@@ -15,7 +15,7 @@ __kernel void find_rays(Span span, Lens lens, __global float *rays) {
     const floats target_y = (to_floats(pixel / span.width) - lens.centre_y_px) / lens.focal_y_px;
     floats x = target_x, y = target_y;
     ints found = 0;
-    for (int step = 0; step < 8; step++) {
+    for (int step = 0; step < 8 && ANY(!found); step++) {
         const Distorted at = distort(lens.distortion, x, y);
         const floats miss_x = at.x - target_x, miss_y = at.y - target_y;
         const floats determinant = at.xx * at.yy - at.xy * at.xy;

@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::command::Command;
 use super::memory::{DeviceBuffer, HostBuffer, Strips};
+use super::noise::{self, Excerpt, Noise};
 use super::{Fault, Session};
 use crate::frames::{FrameLayout, Frames};
+use crate::pattern::AxisPlan;
 
 pub(crate) struct FrameStore {
     layout: FrameLayout,
@@ -17,6 +19,8 @@ pub(crate) struct FrameStore {
     /// The uploads that began during the acquisition, in order, and whether each plane had one.
     early_uploads: Vec<Command>,
     is_on_its_way: Vec<bool>,
+    /// For each plane that the camera announced.
+    excerpts: Vec<Option<Excerpt>>,
     pub(super) acquire_time: Duration,
     session: Arc<Session>,
 }
@@ -31,6 +35,7 @@ impl FrameStore {
             holds_capture: false,
             early_uploads: Vec::new(),
             is_on_its_way: Vec::new(),
+            excerpts: Vec::new(),
             acquire_time: Duration::ZERO,
             session: Arc::clone(session),
         })
@@ -51,12 +56,15 @@ impl FrameStore {
         let (start, layout) = (Instant::now(), self.layout);
         self.early_uploads.clear();
         self.is_on_its_way = vec![false; layout.planes()];
+        self.excerpts = vec![None; layout.planes()];
         let mut upload = |plane: usize, bytes: &[u8]| {
-            let Some(twin) = &self.twin else { return };
-            // SAFETY: `bytes` are part of `self.host`. If this fails, `upload` tries again.
-            let command = unsafe { twin.upload(&self.session, layout.plane_bytes(plane).start, bytes) };
-            self.is_on_its_way[plane] = command.is_ok();
-            self.early_uploads.extend(command);
+            if let Some(twin) = &self.twin {
+                // SAFETY: `bytes` are part of `self.host`. If this fails, `upload` tries again.
+                let command = unsafe { twin.upload(&self.session, layout.plane_bytes(plane).start, bytes) };
+                self.is_on_its_way[plane] = command.is_ok();
+                self.early_uploads.extend(command);
+            }
+            self.excerpts[plane] = Some(Excerpt::of(&layout, bytes));
         };
         let bytes = &mut self.host.as_mut()[..layout.bytes()];
         let result = acquire(&mut Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload));
@@ -75,6 +83,13 @@ impl FrameStore {
 
     pub(super) fn frames(&mut self) -> Frames<'_> {
         Frames::new(self.layout, &mut self.host.as_mut()[..self.layout.bytes()])
+    }
+
+    pub(super) fn noise(&self, plan: &AxisPlan, acquisition: usize) -> Noise {
+        noise::measure_excerpts(&self.layout, plan, acquisition, |plane| {
+            let taken = self.excerpts.get(plane).cloned().flatten();
+            taken.unwrap_or_else(|| Excerpt::of(&self.layout, &self.bytes()[self.layout.plane_bytes(plane)]))
+        })
     }
 
     pub(super) fn on_device(&self) -> DeviceBuffer {

@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::frames::Frames;
+use crate::frames::{FrameLayout, Frames};
 use crate::pattern::AxisPlan;
 
 /// Short runs of pixels share cache lines, and many runs cover the scene.
@@ -31,6 +31,7 @@ pub(crate) struct Noise {
 }
 
 /// One frame's samples of a run of pixels, and of their neighbours.
+#[derive(Clone, Copy)]
 struct Patch {
     above: [u16; RUN_PIXELS],
     row: [u16; RUN_PIXELS + 2],
@@ -43,25 +44,50 @@ struct Reading {
     variance: f32,
 }
 
+/// The little of one frame that the measurement reads.
+#[derive(Clone)]
+pub(super) struct Excerpt(Vec<Patch>);
+
+impl Excerpt {
+    /// Each patch is a cache miss, so this is most of the cost. Take it as soon as the `frame` is in.
+    pub fn of(layout: &FrameLayout, frame: &[u8]) -> Self {
+        let width = layout.size.width as usize;
+        let patch = |start: usize| Patch {
+            above: samples(layout, frame, start),
+            row: samples(layout, frame, width + start - 1),
+            below: samples(layout, frame, 2 * width + start),
+        };
+        Self(
+            scattered(RUNS, layout.size.pixels().saturating_sub(2 * width + RUN_PIXELS)).map(patch).collect(),
+        )
+    }
+}
+
+fn samples<const N: usize>(layout: &FrameLayout, frame: &[u8], first_pixel: usize) -> [u16; N] {
+    let bytes = &frame[first_pixel * layout.sample_bytes()..][..N * layout.sample_bytes()];
+    match layout.sample_bytes() {
+        1 => std::array::from_fn(|index| bytes[index].into()),
+        _ => std::array::from_fn(|index| u16::from_ne_bytes([bytes[2 * index], bytes[2 * index + 1]])),
+    }
+}
+
 pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
     let layout = frames.layout();
-    let planes: Vec<_> =
-        plan.smooth_frames().iter().map(|frame| acquisition * layout.frames + frame).collect();
-    let width = layout.size.width as usize;
-    let room = layout.size.pixels().saturating_sub(2 * width + RUN_PIXELS);
-    // This is on the way from the last frame to the cloud. Fetching first lets the cache misses overlap.
-    let patch = |start: usize, plane: usize| Patch {
-        above: frames.samples(plane, start),
-        row: frames.samples(plane, width + start - 1),
-        below: frames.samples(plane, 2 * width + start),
-    };
-    let mut patches = Vec::with_capacity(RUNS * planes.len());
-    for start in scattered(RUNS, room) {
-        patches.extend(planes.iter().map(|&plane| patch(start, plane)));
-    }
+    measure_excerpts(layout, plan, acquisition, |plane| Excerpt::of(layout, frames.plane(plane)))
+}
+
+pub(super) fn measure_excerpts(
+    layout: &FrameLayout,
+    plan: &AxisPlan,
+    acquisition: usize,
+    excerpt_of_plane: impl Fn(usize) -> Excerpt,
+) -> Noise {
+    let excerpt = |frame: usize| excerpt_of_plane(acquisition * layout.frames + frame).0;
+    let excerpts: Vec<_> = plan.smooth_frames().into_iter().map(excerpt).collect();
     let mut readings = Vec::with_capacity(RUNS * RUN_PIXELS);
-    for series in patches.chunks(planes.len()) {
-        readings.extend((0..RUN_PIXELS).filter_map(|pixel| read(series, pixel, layout.clip_level())));
+    for run in 0..excerpts.first().map_or(0, Vec::len) {
+        let series: Vec<_> = excerpts.iter().map(|patches| patches[run]).collect();
+        readings.extend((0..RUN_PIXELS).filter_map(|pixel| read(&series, pixel, layout.clip_level())));
     }
 
     readings.sort_unstable_by_key(|it: &Reading| it.level.to_bits());

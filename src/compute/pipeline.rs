@@ -30,6 +30,8 @@ const POOLS: [(Output, usize); 7] = [
     (Output::Codes, 4),
     (Output::Codes, 4),
 ];
+/// The bands whose upload hides the host's own work.
+const EARLY_BANDS: usize = 2;
 /// The float planes that the default filters work in.
 const WORKING_PLANES: usize = 6;
 
@@ -108,7 +110,7 @@ impl Pipeline {
         let grid = Grid::new(sensor.size, settings.block_px());
         let bands = if outputs.is_empty() { Vec::new() } else { schedule::bands(sensor) };
         let mut uploads = frames.take_uploads();
-        bands.iter().take(1).try_for_each(|band| frames.upload(&mut uploads, band))?;
+        bands.iter().take(EARLY_BANDS).try_for_each(|band| frames.upload(&mut uploads, band))?;
 
         let mut leases = [const { None }; POOLS.len()];
         let pools_in_use = POOLS.len() - usize::from(!self.kernels.has_other_axis());
@@ -126,14 +128,14 @@ impl Pipeline {
         let count = count.transpose()?;
         let targets =
             Targets { points, normals, depth, colour, snr, codes, other_codes, count: count.clone() };
-        // The host measures the frames' noise while the first band crosses the bus.
+        // The host measures the frames' noise while the first bands cross the bus.
         let stages = self.kernels.stages(session, &mut self.scratch, frames, settings, &targets)?;
 
         frames.hand_over()?;
         let (mut schedule, mut downloads) = (Schedule::new(sensor, stages), Vec::new());
         for (number, band) in bands.iter().enumerate() {
             // No sooner: NVIDIA's driver holds a download back behind every upload queued before it.
-            if number > 0 {
+            if number >= EARLY_BANDS {
                 frames.upload(&mut uploads, band)?;
             }
             // SAFETY: `Kernels` gives each kernel its own arguments, and the pools fit the sensor.

@@ -7,7 +7,7 @@ use crate::compute::Fault;
 use crate::compute::Session;
 use crate::compute::launcher::{Argument, Launcher, Work};
 use crate::compute::memory::DeviceBuffer;
-use crate::compute::noise::{self, Noise};
+use crate::compute::noise::Noise;
 use crate::compute::schedule::Reach;
 use crate::geometry::Calibration;
 use crate::pattern::{Axis, AxisPlan};
@@ -53,11 +53,9 @@ impl Decoder {
             Axis::Columns => ("columns' noise", "columns' stripes"),
             Axis::Rows => ("rows' noise", "rows' stripes"),
         };
-        let (frames, acquisitions) = (chain.frames.frames(), chain.exposures.len());
-        let measure = |(index, exposure)| Noise {
-            to_darkest: 1.0 / exposure,
-            ..noise::measure(&frames, &self.plan, index)
-        };
+        let acquisitions = chain.exposures.len();
+        let measure =
+            |(index, exposure)| Noise { to_darkest: 1.0 / exposure, ..chain.frames.noise(&self.plan, index) };
         let noise: Vec<_> = chain.exposures.iter().enumerate().map(measure).collect();
         let stripe_bytes = 4 * acquisitions * chain.grid.stride();
         let inputs = [
