@@ -33,9 +33,9 @@ ros: build
 
 test: ros
 	@scripts/set-up test
-	$(CARGO) test --release --locked
+	$(CARGO) test --release --locked --no-fail-fast
 	$(CARGO) build --release --locked --example fake-rig
-	scripts/isolated $(PYTHON) -m pytest -q tests/ros
+	scripts/isolated $(PYTHON) -m pytest -q --durations=10 tests/ros
 
 soak: ros
 	@scripts/set-up test

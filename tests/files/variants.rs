@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use image::DynamicImage;
 use slcam::io::Recording;
 
-use crate::common::{Saved, differences};
+use crate::common::{Saved, differences, read_pcd, run};
 
 /// Replaces every frame with a converted one of another extension.
 pub fn resave(saved: &Saved, extension: &str, convert: impl Fn(DynamicImage) -> DynamicImage) {
@@ -119,13 +119,17 @@ fn an_unquoted_serial_stays_text() {
 #[test]
 fn colour_frames_colour_the_points_and_one_clipped_channel_counts() {
     let saved = Saved::small();
-    let grey = saved.cloud();
+    let raw_cloud = || {
+        run(saved.decode().arg("--raw")).expect(0, &[]);
+        read_pcd(&saved.path("cloud.pcd"))
+    };
+    let grey = raw_cloud();
     resave(&saved, "png", |image| {
         let mut image = image.to_rgb8();
         image.pixels_mut().for_each(|pixel| pixel.0 = [pixel[0].saturating_mul(2), pixel[1], pixel[2] / 2]);
         image.into()
     });
-    for (grey, coloured) in grey.iter().zip(saved.cloud()) {
+    for (grey, coloured) in grey.iter().zip(raw_cloud()) {
         let level = grey.bgra[0];
         assert_eq!(coloured.bgra, [level / 2, level, level.saturating_mul(2), 255]);
         assert!(level < 160 || !coloured.is_valid(), "red clips in the fringes");
