@@ -95,14 +95,15 @@ fn open_while_reading(recording: OpenRecording, options: &ComputeOptions) -> Res
 
 pub fn report_and_write(cloud: &Cloud, paths: &[PathBuf]) -> Result<(), Error> {
     let coded = |codes: &slcam::Image<f32>| codes.iter().filter(|code| !code.is_nan()).count();
-    for (what, count) in [
-        ("a point", cloud.points.as_ref().map(|points| points.par_iter().filter(|it| it.is_valid()).count())),
-        ("a projector column", cloud.projector_columns.as_ref().map(coded)),
-        ("a projector row", cloud.projector_rows.as_ref().map(coded)),
+    let points = cloud.points.as_ref().map(|points| points.par_iter().filter(|it| it.is_valid()).count());
+    for (what, count, size) in [
+        ("a point", points, cloud.size),
+        ("a projector column", cloud.projector_columns.as_ref().map(coded), cloud.sensor_size),
+        ("a projector row", cloud.projector_rows.as_ref().map(coded), cloud.sensor_size),
     ] {
         if let Some(count) = count {
-            let percent = 100.0 * count as f64 / cloud.size.pixels() as f64;
-            show(format_args!("{count} of {} pixels have {what} ({percent:.1}%)", cloud.size));
+            let percent = 100.0 * count as f64 / size.pixels() as f64;
+            show(format_args!("{count} of {size} pixels have {what} ({percent:.1}%)"));
         }
     }
     for path in paths {

@@ -71,6 +71,13 @@ impl Fault {
     }
 }
 
+impl ComputeError {
+    /// Whether a capture was only too large, and left the device as it was.
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.failures.iter().all(|it| matches!(it.fault, Fault::Memory { .. }))
+    }
+}
+
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
         Self { device: None, fault }

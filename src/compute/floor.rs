@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use super::memory::{DeviceBuffer, HostBuffer};
+use super::device_buffer::DeviceBuffer;
+use super::host_buffer::HostBuffer;
 use super::session::Session;
 use super::{Fault, Tuning};
 

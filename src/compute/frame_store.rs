@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::command::Command;
-use super::memory::{DeviceBuffer, HostBuffer, Strips};
+use super::device_buffer::{DeviceBuffer, Strips};
+use super::host_buffer::HostBuffer;
 use super::noise::{self, Excerpt, Noise};
 use super::{Fault, Session};
 use crate::frames::{FrameLayout, Frames};

@@ -6,10 +6,10 @@ use bytemuck::Pod;
 use opencl3::{kernel::Kernel, program::Program};
 
 use super::command::{Command, wait_list};
+use super::device_buffer::DeviceBuffer;
 use super::error::During;
 use super::grid::RUN_PIXELS;
 use super::handle::Handle;
-use super::memory::DeviceBuffer;
 use super::{Fault, Session};
 
 /// Enough to fill a GPU's multiprocessor, and to make a CPU's cost for each group vanish.

@@ -2,14 +2,15 @@
 
 mod command;
 mod device;
+mod device_buffer;
 mod error;
 pub(crate) mod floor;
 mod frame_store;
 mod grid;
 pub mod guard;
 mod handle;
+mod host_buffer;
 mod launcher;
-mod memory;
 pub(crate) mod noise;
 mod options;
 mod pipeline;

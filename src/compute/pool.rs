@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::Fault;
 use super::command::Command;
+use super::device_buffer::DeviceBuffer;
 use super::grid::Grid;
-use super::memory::{DeviceBuffer, HostBuffer};
+use super::host_buffer::HostBuffer;
 use super::session::Session;
 use crate::cloud::Image;
 

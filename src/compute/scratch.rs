@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::memory::DeviceBuffer;
+use super::device_buffer::DeviceBuffer;
 use super::{Fault, Session};
 
 /// A purpose, and numbers that tell apart the buffers for it.

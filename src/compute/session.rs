@@ -7,10 +7,10 @@ use opencl3::error_codes::{ClError, error_text};
 use opencl3::{context::Context, program::Program};
 
 use super::command::Command;
+use super::device_buffer::DeviceBuffer;
 use super::error::During;
 use super::handle::Handle;
 use super::launcher::{Launcher, Work};
-use super::memory::DeviceBuffer;
 use super::{ComputeOptions, DeviceInfo, DeviceKind, Fault, Tuning, guard};
 
 pub(crate) struct Session {

@@ -195,7 +195,7 @@ impl Scanner {
             }
         };
         let result = work(self, &mut compute);
-        if !matches!(result, Err(Error::Compute(_))) {
+        if !matches!(&result, Err(Error::Compute(error)) if !error.is_refusal()) {
             self.compute = Some(compute);
         }
         result

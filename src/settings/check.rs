@@ -26,7 +26,6 @@ impl Settings {
                 return Err(SettingsError::value(key, format!("{range:?}"), "in rising order"));
             }
         }
-        // The kernels work in f32, where a shorter one cannot be normalised.
         if Vector4::from(self.box_camera_orientation).norm() < 1e-12 {
             let (key, rule) =
                 ("RegionOfInterest.Box.CameraOrientation", "a quaternion; [0, 0, 0, 1] turns nothing");

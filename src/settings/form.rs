@@ -7,6 +7,9 @@ use super::{Acquisition, Settings, Settings2d, SettingsError, SettingsFile, Valu
 use crate::camera::Exposure;
 use crate::frames::FrameLayout;
 
+/// No rig measures nearer than this.
+const NEAREST_SCENE_MM: f64 = 10.0;
+
 /// The kind of capture that settings are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -118,7 +121,7 @@ impl Form {
     }
 
     /// None if they are still the rig's own, whose exposures may be finer than a microsecond.
-    fn acquisitions(&self) -> Result<Vec<Acquisition>, SettingsError> {
+    pub fn acquisitions(&self) -> Result<Vec<Acquisition>, SettingsError> {
         let on: Vec<Acquisition> =
             self.pages[1..].iter().filter(|it| it.is_on()).map(Values::typed).collect();
         if on.is_empty() {
@@ -137,7 +140,11 @@ impl Form {
                 format!("`{}` ({}) has {}", it.key(), it.name(it.key()), it.doc.replacen("No", "no", 1))
             })
             .collect();
-        if self.scope == Scope::ThreeD && self.pages[0].typed::<Settings>().is_finer_than_sensor() {
+        let settings = (self.scope == Scope::ThreeD).then(|| self.pages[0].typed::<Settings>());
+        if settings.as_ref().is_some_and(|it| it.depth_crop && it.depth_range_mm[1] < NEAREST_SCENE_MM) {
+            warnings.insert("`RegionOfInterest.Depth.Range` is in millimetres, but looks like metres".into());
+        }
+        if settings.is_some_and(|it| it.is_finer_than_sensor()) {
             warnings.insert(
                 "`Processing.Resampling.Mode` has no effect beyond the sensor's own resolution".into(),
             );

@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::exposures;
 use crate::camera::Description;
+use crate::compute::device_buffer::DeviceBuffer;
 use crate::compute::frame_store::FrameStore;
 use crate::compute::grid::Grid;
 use crate::compute::launcher::{Argument, Launcher};
-use crate::compute::memory::DeviceBuffer;
 use crate::compute::schedule::{Reach, Stage};
 use crate::compute::scratch::Scratch;
 use crate::compute::{Fault, Session};

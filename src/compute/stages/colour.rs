@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::chain::Chain;
 use crate::compute::Fault;
+use crate::compute::device_buffer::DeviceBuffer;
 use crate::compute::launcher::Argument;
-use crate::compute::memory::DeviceBuffer;
 use crate::compute::schedule::Reach;
 use crate::settings::{ColourMode, ColourSampling, Settings};
 

@@ -5,8 +5,8 @@ use super::source;
 use crate::camera::Description;
 use crate::compute::Fault;
 use crate::compute::Session;
+use crate::compute::device_buffer::DeviceBuffer;
 use crate::compute::launcher::{Argument, Launcher, Work};
-use crate::compute::memory::DeviceBuffer;
 use crate::compute::noise::Noise;
 use crate::compute::schedule::Reach;
 use crate::geometry::Calibration;
@@ -77,9 +77,9 @@ impl Decoder {
             Some(calibration) => chain.lens_and_rays(&calibration.camera)?[1].clone(),
             None => None.into(),
         };
-        let [strengths, mixtures] = planes.light.clone().map_or([None, None], |light| light.map(Some));
+        let [strengths, purities] = planes.light.clone().map_or([None, None], |light| light.map(Some));
         let results =
-            [planes.nearness.clone(), planes.codes.clone(), planes.snr.clone(), strengths, mixtures];
+            [planes.nearness.clone(), planes.codes.clone(), planes.snr.clone(), strengths, purities];
         let arguments =
             inputs.into_iter().chain([Argument::value(min_snr as f32), rays]).chain(results.map(Into::into));
         chain.add_launcher(&self.decode, reach, arguments);

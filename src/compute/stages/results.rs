@@ -4,8 +4,8 @@ use super::chain::Chain;
 use super::scale::Scale;
 use super::{Targets, crop};
 use crate::compute::Fault;
+use crate::compute::device_buffer::DeviceBuffer;
 use crate::compute::launcher::Argument;
-use crate::compute::memory::DeviceBuffer;
 use crate::compute::schedule::Reach;
 use crate::geometry::Calibration;
 

@@ -82,6 +82,11 @@ impl Controls {
         Ok(Settings { colour_gamma: self.gamma(settings.colour_gamma), ..settings })
     }
 
+    /// Those of a 3D capture, whatever state the other settings are in.
+    pub fn acquisitions(&self) -> Result<Vec<Acquisition>, SettingsError> {
+        self.panel(Scope::ThreeD).form().acquisitions()
+    }
+
     pub fn settings_2d(&self) -> Result<Settings2d, SettingsError> {
         let settings = self.panel(Scope::TwoD).form().settings_2d()?;
         Ok(Settings2d { colour_gamma: self.gamma(settings.colour_gamma), ..settings })

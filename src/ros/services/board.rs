@@ -48,7 +48,7 @@ pub(super) fn find(station: &mut Station, board: &Board) -> Result<(BoardPose, P
 
 /// Nothing is published: subscribers expect the user's filters and sampling.
 fn scan(station: &mut Station) -> Result<Scan, Error> {
-    station.scanner.settings = station.controls.settings()?;
+    station.scanner.settings.acquisitions = station.controls.acquisitions()?;
     loop {
         match Scan::with_depth(&mut station.scanner) {
             Err(Error::BuffersInUse) if station.publisher.disconnect_slowest() => {}
