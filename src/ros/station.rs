@@ -60,7 +60,7 @@ impl Station {
         result
     }
 
-    /// Checks the link to an idle rig, and mends it if it can.
+    /// Checks the link to the rig between captures, and mends it if it can.
     pub fn watch_link(&mut self) {
         if let Err(error) = self.scanner.keep_connected() {
             self.status.note_link_error(&error);

@@ -45,6 +45,10 @@ impl Stream {
             Err(Error::BuffersInUse) if station.publisher.disconnect_slowest() => {}
             Err(error) => {
                 station.status.note_capture(Err(&error));
+                // Such a capture never met the rig, and its retries keep the node from idling.
+                if matches!(error, Error::Settings(_)) {
+                    station.watch_link();
+                }
                 self.due = self.due.max(Instant::now() + IDLE_INTERVAL);
                 if self.last_failure.replace(error.to_string()) != self.last_failure {
                     station.log_failure("continuous capture", &error.into());

@@ -20,6 +20,8 @@ pub(super) struct Rig {
     pub exposures: Exposures,
     /// Gone while either device is.
     devices: Option<Devices>,
+    /// They answer, but gave no whole burst. Setting them up anew may mend that.
+    is_stuck: bool,
     pub retries: u64,
     pub cancel: Arc<AtomicBool>,
 }
@@ -46,7 +48,7 @@ impl Rig {
         };
         let exposures =
             Exposures::new(devices.load(&description.patterns, &file)?, file.acquisitions.clone());
-        let mut rig = Self { description, file, exposures, devices: None, retries: 0, cancel };
+        let mut rig = Self { description, file, exposures, devices: None, is_stuck: false, retries: 0, cancel };
         rig.agree(&mut devices, rig.exposures.wanted.clone())?;
         log::info!("connected to {}", devices.summary);
         Ok(Self { devices: Some(devices), ..rig })
@@ -93,12 +95,16 @@ impl Rig {
         &mut self,
         task: impl FnOnce(&mut Self, &mut Devices) -> Result<T, CameraError>,
     ) -> Result<T, CameraError> {
+        if std::mem::take(&mut self.is_stuck) {
+            self.devices = None;
+        }
         let mut devices = self.connect()?;
         let result = task(self, &mut devices);
         if result.is_err() {
             // An unplugged device shows first as some lesser fault.
             devices.check()?;
         }
+        self.is_stuck = matches!(result, Err(CameraError::BadBurst { .. }));
         self.devices = Some(devices);
         result
     }

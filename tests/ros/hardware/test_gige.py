@@ -64,6 +64,7 @@ def test_lost_packets_cost_retries_and_then_the_call_but_never_give_a_cloud(benc
     cloud = clouds()
     assert cloud.header.stamp >= mended
     bench.check_depth(depth_of(cloud))
+    client.node.wait_for_output("connected again")
 
 
 def test_two_rigs_wait_for_the_lock_that_they_share(bench, two_cameras):

@@ -97,6 +97,15 @@ def test_an_idle_node_notices_an_unplug(bench, client, clouds):
     wait_for(lambda: not is_connected(client), "the node to notice")
 
 
+def test_a_stream_that_fails_on_its_settings_still_notices_an_unplug(bench, rig, client):
+    client.graph.ask("setParam", f"{client.ns}/settings/acquisition_0/enabled", False)
+    client.start("_rate_hz:=5", **bench.env)
+    client.subscribe("points/xyz", PointCloud2)
+    client.node.wait_for_output("continuous capture failed")
+    bench.tell("unplug camera")
+    wait_for(lambda: not is_connected(client), "the node to notice")
+
+
 def test_the_node_waits_for_a_camera_if_asked(bench, rig, client):
     bench.tell("unplug camera")
     node = client.graph.start(SLCAM, "node", f"__ns:={client.ns}", "_wait_for_camera_s:=60", **bench.env)
