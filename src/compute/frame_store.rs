@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use super::command::Command;
 use super::device_buffer::{DeviceBuffer, Strips};
 use super::host_buffer::HostBuffer;
-use super::noise::{self, Excerpt, Noise};
+use super::noise::{self, Noise};
+use super::noise_meter::NoiseMeter;
 use super::{Fault, Session};
 use crate::frames::{FrameLayout, Frames};
 use crate::pattern::AxisPlan;
@@ -20,14 +21,13 @@ pub(crate) struct FrameStore {
     /// The uploads that began during the acquisition, in order, and whether each plane had one.
     early_uploads: Vec<Command>,
     is_on_its_way: Vec<bool>,
-    /// For each plane that the camera announced.
-    excerpts: Vec<Option<Excerpt>>,
+    meter: NoiseMeter,
     pub(super) acquire_time: Duration,
     session: Arc<Session>,
 }
 
 impl FrameStore {
-    pub fn new(session: &Arc<Session>, layout: FrameLayout) -> Result<Self, Fault> {
+    pub(super) fn new(session: &Arc<Session>, layout: FrameLayout, meter: NoiseMeter) -> Result<Self, Fault> {
         session.device.check_buffer("a capture's frames", layout.bytes())?;
         Ok(Self {
             layout,
@@ -36,7 +36,7 @@ impl FrameStore {
             holds_capture: false,
             early_uploads: Vec::new(),
             is_on_its_way: Vec::new(),
-            excerpts: Vec::new(),
+            meter,
             acquire_time: Duration::ZERO,
             session: Arc::clone(session),
         })
@@ -45,7 +45,7 @@ impl FrameStore {
     /// Readies it for frames of another layout. It grows, but never shrinks: pinning is slow.
     pub fn reshape(&mut self, layout: FrameLayout) -> Result<(), Fault> {
         if layout.bytes() > self.host.as_ref().len() {
-            *self = Self::new(&self.session, layout)?;
+            *self = Self::new(&self.session, layout, self.meter.clone())?;
         }
         self.holds_capture &= layout == self.layout;
         self.layout = layout;
@@ -57,7 +57,7 @@ impl FrameStore {
         let (start, layout) = (Instant::now(), self.layout);
         self.early_uploads.clear();
         self.is_on_its_way = vec![false; layout.planes()];
-        self.excerpts = vec![None; layout.planes()];
+        self.meter.clear();
         let mut upload = |plane: usize, bytes: &[u8]| {
             if let Some(twin) = &self.twin {
                 // SAFETY: `bytes` are part of `self.host`. If this fails, `upload` tries again.
@@ -65,7 +65,7 @@ impl FrameStore {
                 self.is_on_its_way[plane] = command.is_ok();
                 self.early_uploads.extend(command);
             }
-            self.excerpts[plane] = Some(Excerpt::of(&layout, bytes));
+            self.meter.hear(&layout, plane, bytes);
         };
         let bytes = &mut self.host.as_mut()[..layout.bytes()];
         let result = acquire(&mut Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload));
@@ -86,11 +86,9 @@ impl FrameStore {
         Frames::new(self.layout, &mut self.host.as_mut()[..self.layout.bytes()])
     }
 
-    pub(super) fn noise(&self, plan: &AxisPlan, acquisition: usize) -> Noise {
-        noise::measure_excerpts(&self.layout, plan, acquisition, |plane| {
-            let taken = self.excerpts.get(plane).cloned().flatten();
-            taken.unwrap_or_else(|| Excerpt::of(&self.layout, &self.bytes()[self.layout.plane_bytes(plane)]))
-        })
+    pub(super) fn noise(&mut self, plan: &AxisPlan, acquisition: usize) -> Noise {
+        let measured = self.meter.measured(plan.axis, acquisition);
+        measured.unwrap_or_else(|| noise::measure(&self.frames(), plan, acquisition))
     }
 
     pub(super) fn on_device(&self) -> DeviceBuffer {

@@ -12,6 +12,7 @@ mod handle;
 mod host_buffer;
 mod launcher;
 pub(crate) mod noise;
+mod noise_meter;
 mod options;
 mod pipeline;
 mod pool;

@@ -49,7 +49,6 @@ struct Reading {
 pub(super) struct Excerpt(Vec<Patch>);
 
 impl Excerpt {
-    /// Each patch is a cache miss, so this is most of the cost. Take it as soon as the `frame` is in.
     pub fn of(layout: &FrameLayout, frame: &[u8]) -> Self {
         let width = layout.size.width as usize;
         let patch = |start: usize| Patch {
@@ -73,20 +72,15 @@ fn samples<const N: usize>(layout: &FrameLayout, frame: &[u8], first_pixel: usiz
 
 pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
     let layout = frames.layout();
-    measure_excerpts(layout, plan, acquisition, |plane| Excerpt::of(layout, frames.plane(plane)))
+    let excerpt = |frame: usize| Excerpt::of(layout, frames.plane(acquisition * layout.frames + frame));
+    measure_excerpts(layout, &plan.smooth_frames().into_iter().map(excerpt).collect::<Vec<_>>())
 }
 
-pub(super) fn measure_excerpts(
-    layout: &FrameLayout,
-    plan: &AxisPlan,
-    acquisition: usize,
-    excerpt_of_plane: impl Fn(usize) -> Excerpt,
-) -> Noise {
-    let excerpt = |frame: usize| excerpt_of_plane(acquisition * layout.frames + frame).0;
-    let excerpts: Vec<_> = plan.smooth_frames().into_iter().map(excerpt).collect();
+/// From one acquisition's [smooth frames](AxisPlan::smooth_frames).
+pub(super) fn measure_excerpts(layout: &FrameLayout, excerpts: &[Excerpt]) -> Noise {
     let mut readings = Vec::with_capacity(RUNS * RUN_PIXELS);
-    for run in 0..excerpts.first().map_or(0, Vec::len) {
-        let series: Vec<_> = excerpts.iter().map(|patches| patches[run]).collect();
+    for run in 0..excerpts.first().map_or(0, |it| it.0.len()) {
+        let series: Vec<_> = excerpts.iter().map(|Excerpt(patches)| patches[run]).collect();
         readings.extend((0..RUN_PIXELS).filter_map(|pixel| read(&series, pixel, layout.clip_level())));
     }
 

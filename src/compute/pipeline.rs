@@ -7,6 +7,7 @@ use super::Fault;
 use super::command::Command;
 use super::frame_store::FrameStore;
 use super::grid::Grid;
+use super::noise_meter::NoiseMeter;
 use super::pool::{Lease, Pool};
 use super::schedule::{self, Schedule};
 use super::scratch::Scratch;
@@ -14,6 +15,7 @@ use super::session::Session;
 use super::stages::{CHUNK_BYTES, Kernels, Targets};
 use crate::camera::Description;
 use crate::cloud::{Cloud, Output, Point, Timings};
+use crate::frames::FrameLayout;
 use crate::pattern::Axis;
 use crate::settings::Settings;
 
@@ -56,8 +58,8 @@ impl Pipeline {
         session.device.check_buffer("a cloud", pools[0].capacity_bytes)?;
 
         let kernels = Kernels::build(&session, rig)?;
-        let mut frames = FrameStore::new(&session, rig.layout)?;
         let mut pipeline = Self { kernels, scratch: Scratch::default(), pools, sensor, session };
+        let mut frames = pipeline.new_store(rig.layout)?;
         pipeline.rehearse(&mut frames)?;
         if !pipeline.session.options.warm_up {
             return Ok((pipeline, frames));
@@ -67,6 +69,10 @@ impl Pipeline {
             pipeline.run(&mut frames, &[usual], &Settings::default(), SystemTime::UNIX_EPOCH)
         })?;
         Ok((pipeline, frames))
+    }
+
+    pub fn new_store(&self, layout: FrameLayout) -> Result<FrameStore, Fault> {
+        FrameStore::new(&self.session, layout, NoiseMeter::new(self.kernels.rig.plans_by_use().0))
     }
 
     pub fn session(&self) -> &Arc<Session> {

@@ -214,7 +214,7 @@ fn shaped<'a>(
     pipeline: &Pipeline,
     layout: FrameLayout,
 ) -> Result<&'a mut FrameStore, Fault> {
-    let store = place.take().map_or_else(|| FrameStore::new(pipeline.session(), layout), Ok)?;
+    let store = place.take().map_or_else(|| pipeline.new_store(layout), Ok)?;
     let store = place.insert(store);
     store.reshape(layout).map(|()| store)
 }

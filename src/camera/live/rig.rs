@@ -48,7 +48,8 @@ impl Rig {
         };
         let exposures =
             Exposures::new(devices.load(&description.patterns, &file)?, file.acquisitions.clone());
-        let mut rig = Self { description, file, exposures, devices: None, is_stuck: false, retries: 0, cancel };
+        let mut rig =
+            Self { description, file, exposures, devices: None, is_stuck: false, retries: 0, cancel };
         rig.agree(&mut devices, rig.exposures.wanted.clone())?;
         log::info!("connected to {}", devices.summary);
         Ok(Self { devices: Some(devices), ..rig })
