@@ -2,7 +2,7 @@
 
 #define NORMAL_REACH_PX 2
 // A bend spoils a slope sooner than it spoils a mean.
-#define BEND_SHARE 0.8f
+#define BEND_SHARE 0.6f
 // A one-sided slope is noisier, and more easily led astray by a bend. It decides only what the
 // opposite pairs leave open.
 #define ONE_SIDED_WEIGHT 0.01f

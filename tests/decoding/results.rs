@@ -56,7 +56,7 @@ fn normals_are_unit_vectors_within_a_degree_on_a_noise_free_sphere() {
     let centre = Point3::new(0.01, -0.005, 0.8);
     let mut scan =
         Scan::new(rig, vec![matt(Shape::Sphere { radius_m: 0.05 }, centre.into(), [0.0; 3]), wall(0.9)]);
-    for (sampling, limit_deg) in [(PixelSampling::All, 1.05), (PixelSampling::By2x2, 3.0)] {
+    for sampling in [PixelSampling::All, PixelSampling::By2x2] {
         scan.scanner.settings = Settings::default();
         // Where the light only grazes, even the rounding of 16 bits is noise.
         (scan.scanner.settings.pixel_sampling, scan.scanner.settings.min_snr) = (sampling, 100.0);
@@ -78,11 +78,7 @@ fn normals_are_unit_vectors_within_a_degree_on_a_noise_free_sphere() {
             "{} normals, {missing} missing: median {median:.3}, worst {worst:.3} degrees",
             errors_deg.len()
         );
-        assert!(
-            errors_deg[errors_deg.len() * 999 / 1000] < 1.0
-                && worst < limit_deg
-                && missing * 50 < errors_deg.len()
-        );
+        assert!(worst < 1.0 && missing * 50 < errors_deg.len());
     }
 }
 
