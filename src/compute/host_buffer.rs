@@ -10,7 +10,7 @@ use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
 use super::command::{Command, wait_list};
 use super::device_buffer::DeviceBuffer;
-use super::{Fault, Session};
+use super::{Fault, Session, Tuning};
 
 /// Host memory that the driver can reach with no copy.
 ///
@@ -36,6 +36,9 @@ impl HostBuffer {
         let buffer = DeviceBuffer::with_flags(session, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)?;
         let mut host = Self { buffer, mapped: ptr::null_mut(), bytes, session: Arc::clone(session) };
         host.map()?;
+        if session.tuning == Tuning::Cpu {
+            ask_for_huge_pages(host.mapped, bytes);
+        }
         // SAFETY: `map` made `bytes` writable.
         unsafe { host.mapped.write_bytes(0, bytes) };
         Ok(host)
@@ -113,6 +116,15 @@ impl HostBuffer {
         }
         Ok(())
     }
+}
+
+/// Faulting small pages in takes longer than decoding into them. A refusal costs only that time.
+fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE_BYTES: usize = 2 << 20;
+    let skipped = start.align_offset(HUGE_PAGE_BYTES).min(bytes);
+    let whole_pages = (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    // SAFETY: this advice changes no contents and no access rights.
+    unsafe { libc::madvise(start.wrapping_add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
 }
 
 impl AsRef<[u8]> for HostBuffer {
