@@ -3,10 +3,10 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
+use super::Fault;
 use super::device_buffer::DeviceBuffer;
 use super::host_buffer::HostBuffer;
 use super::session::Session;
-use super::{Fault, Tuning};
 
 pub(crate) struct Floor {
     frames: Route,
@@ -17,17 +17,18 @@ pub(crate) struct Floor {
 /// Two places for the same bytes.
 enum Route {
     Bus(HostBuffer, DeviceBuffer),
-    Memory(Vec<u8>, Vec<u8>),
+    Memory(HostBuffer, HostBuffer),
 }
 
 impl Floor {
     pub fn new(session: &Arc<Session>, frame_bytes: usize, cloud_bytes: usize) -> Result<Self, Fault> {
-        let route = |bytes| match session.tuning {
-            Tuning::Gpu => {
-                Ok(Route::Bus(HostBuffer::new(session, bytes)?, DeviceBuffer::new(session, bytes)?))
-            }
-            // Not zeros, which would leave the pages untouched.
-            Tuning::Cpu => Ok::<_, Fault>(Route::Memory(vec![1; bytes], vec![2; bytes])),
+        // The pipeline's own kind of memory, already touched.
+        let route = |bytes| {
+            let host = HostBuffer::new(session, bytes)?;
+            Ok::<_, Fault>(match DeviceBuffer::twin(session, bytes)? {
+                Some(device) => Route::Bus(host, device),
+                None => Route::Memory(host, HostBuffer::new(session, bytes)?),
+            })
         };
         Ok(Self { frames: route(frame_bytes)?, cloud: route(cloud_bytes)?, session: Arc::clone(session) })
     }
@@ -47,7 +48,7 @@ impl Floor {
                 unsafe { device.upload(&self.session, 0, host.as_ref()) }?;
                 self.session.finish()?;
             }
-            Route::Memory(from, to) => black_box(to).copy_from_slice(black_box(from)),
+            Route::Memory(from, to) => black_box(to.as_mut()).copy_from_slice(black_box(from.as_ref())),
         }
         self.move_cloud()
     }
@@ -56,7 +57,7 @@ impl Floor {
         match &mut self.cloud {
             // SAFETY: nothing reads or writes the host buffer.
             Route::Bus(host, device) => drop(unsafe { host.download(device, 0..host.as_ref().len(), None) }?),
-            Route::Memory(from, to) => black_box(to).copy_from_slice(black_box(from)),
+            Route::Memory(from, to) => black_box(to.as_mut()).copy_from_slice(black_box(from.as_ref())),
         }
         self.session.finish()
     }
