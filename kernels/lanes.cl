@@ -17,7 +17,13 @@
 #define LOAD(pointer) WIDE(vload)(0, pointer)
 #define STORE(value, pointer) (*(__global WIDE(float) *)(pointer) = (value))
 #define ANY(mask) any(mask)
-#define LANE_NUMBERS (int8)(0, 1, 2, 3, 4, 5, 6, 7)
+#define LANE_NUMBERS (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+// A vector wider than the CPU's keeps it busy while each step waits for the last. Clang warns of them.
+#ifdef __has_warning
+#if __has_warning("-Wpsabi")
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+#endif
 #endif
 
 typedef WIDE(float) floats;

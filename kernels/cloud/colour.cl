@@ -25,8 +25,10 @@ INLINE ints toned(__global const uchar *curve, int channel, floats share) {
 #if LANES == 1
     return curve[entry];
 #else
-    return (int8)(curve[entry.s0], curve[entry.s1], curve[entry.s2], curve[entry.s3],
-                  curve[entry.s4], curve[entry.s5], curve[entry.s6], curve[entry.s7]);
+    int lanes[LANES];
+    WIDE(vstore)(entry, 0, lanes);
+    UNROLL for (int lane = 0; lane < LANES; lane++) lanes[lane] = curve[lanes[lane]];
+    return LOAD(lanes);
 #endif
 }
 

@@ -1,26 +1,36 @@
 // Writes the results in the layouts in which they leave the device.
 
-INLINE void store_triples(floats a, floats b, floats c, __global float *to) {
 #if LANES == 1
-    vstore3((float3)(a, b, c), 0, to);
+
+INLINE void store_triples(float a, float b, float c, __global float *to) { vstore3((float3)(a, b, c), 0, to); }
+INLINE void store_quadruples(float a, float b, float c, float d, __global float4 *to) { *to = (float4)(a, b, c, d); }
+
 #else
-    STORE((float8)(a.s0, b.s0, c.s0, a.s1, b.s1, c.s1, a.s2, b.s2), to);
-    STORE((float8)(c.s2, a.s3, b.s3, c.s3, a.s4, b.s4, c.s4, a.s5), to + 8);
-    STORE((float8)(b.s5, c.s5, a.s6, b.s6, c.s6, a.s7, b.s7, c.s7), to + 16);
-#endif
+
+INLINE void store_eight_triples(float8 a, float8 b, float8 c, __global float8 *to) {
+    to[0] = (float8)(a.s0, b.s0, c.s0, a.s1, b.s1, c.s1, a.s2, b.s2);
+    to[1] = (float8)(c.s2, a.s3, b.s3, c.s3, a.s4, b.s4, c.s4, a.s5);
+    to[2] = (float8)(b.s5, c.s5, a.s6, b.s6, c.s6, a.s7, b.s7, c.s7);
+}
+
+INLINE void store_eight_quadruples(float8 a, float8 b, float8 c, float8 d, __global float8 *to) {
+    to[0] = (float8)(a.s0, b.s0, c.s0, d.s0, a.s1, b.s1, c.s1, d.s1);
+    to[1] = (float8)(a.s2, b.s2, c.s2, d.s2, a.s3, b.s3, c.s3, d.s3);
+    to[2] = (float8)(a.s4, b.s4, c.s4, d.s4, a.s5, b.s5, c.s5, d.s5);
+    to[3] = (float8)(a.s6, b.s6, c.s6, d.s6, a.s7, b.s7, c.s7, d.s7);
+}
+
+INLINE void store_triples(floats a, floats b, floats c, __global float *to) {
+    store_eight_triples(a.lo, b.lo, c.lo, (__global float8 *)to);
+    store_eight_triples(a.hi, b.hi, c.hi, (__global float8 *)to + 3);
 }
 
 INLINE void store_quadruples(floats a, floats b, floats c, floats d, __global float4 *to) {
-#if LANES == 1
-    *to = (float4)(a, b, c, d);
-#else
-    __global float8 *pairs = (__global float8 *)to;
-    pairs[0] = (float8)(a.s0, b.s0, c.s0, d.s0, a.s1, b.s1, c.s1, d.s1);
-    pairs[1] = (float8)(a.s2, b.s2, c.s2, d.s2, a.s3, b.s3, c.s3, d.s3);
-    pairs[2] = (float8)(a.s4, b.s4, c.s4, d.s4, a.s5, b.s5, c.s5, d.s5);
-    pairs[3] = (float8)(a.s6, b.s6, c.s6, d.s6, a.s7, b.s7, c.s7, d.s7);
-#endif
+    store_eight_quadruples(a.lo, b.lo, c.lo, d.lo, (__global float8 *)to);
+    store_eight_quadruples(a.hi, b.hi, c.hi, d.hi, (__global float8 *)to + 4);
 }
+
+#endif
 
 // Either result may be a null pointer.
 __kernel void place_points(Span span, __global const float *restrict nearness, Lens lens, __global const float *restrict rays,

@@ -37,7 +37,7 @@ pub enum DeviceChoice {
 pub enum Tuning {
     /// One pixel a work-item; frames and clouds cross the bus from pinned memory.
     Gpu,
-    /// Eight pixels a work-item; kernels work in place in host memory.
+    /// Sixteen pixels a work-item; kernels work in place in host memory.
     Cpu,
 }
 
@@ -114,7 +114,7 @@ impl Tuning {
     pub(super) fn lanes(self) -> usize {
         match self {
             Self::Gpu => 1,
-            Self::Cpu => 8,
+            Self::Cpu => 16,
         }
     }
 }
