@@ -46,8 +46,6 @@ int main(int argc, char **argv) {
         });
     }
 
-    // The node computes only what someone has subscribed to.
-    while (ros::ok() && subscriber.getNumPublishers() == 0) ros::Duration(0.01).sleep();
     zivid_camera::Capture capture;
     if (!configured || !ros::service::call("capture", capture)) return 1;
 

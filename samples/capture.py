@@ -17,16 +17,13 @@ def main() -> None:
     rospy.init_node("capture_sample", anonymous=True)
     rospy.wait_for_service("capture", timeout=30)
     clouds: queue.Queue[PointCloud2] = queue.Queue()
-    subscriber = rospy.Subscriber("points/xyz", PointCloud2, clouds.put, buff_size=1 << 24)
+    rospy.Subscriber("points/xyz", PointCloud2, clouds.put, buff_size=1 << 24)
 
     suggest = rospy.ServiceProxy("capture_assistant/suggest_settings", CaptureAssistantSuggestSettings)
     suggest(max_capture_time=rospy.Duration(1))
     settings = dynamic_reconfigure.client.Client("settings")
     settings.update_configuration({"processing_filters_reflection_removal_enabled": True})
 
-    # The node computes only what someone has subscribed to.
-    while subscriber.get_num_connections() == 0:
-        rospy.sleep(0.01)
     result = rospy.ServiceProxy("capture_with_result", CaptureWithResult)()
     if not result.success:
         raise SystemExit(result.message)

@@ -31,20 +31,42 @@ impl Master {
         self.call(Duration::from_secs(1), |master| master.get_uri()).is_ok()
     }
 
-    /// Makes calls on a thread of their own, which is left behind if the master is frozen. It ends
-    /// when the master thaws or dies, and the master's listen queue bounds their number.
+    /// Makes calls, and waits for their result.
     pub fn call<T: Send + 'static, E: std::fmt::Display>(
         &self,
         timeout: Duration,
         calls: impl FnOnce(&rosrust::api::Master) -> Result<T, E> + Send + 'static,
     ) -> Result<T, CallFailed> {
+        self.begin(calls)?.answer(timeout)
+    }
+
+    /// Makes calls on a thread of their own, which is left behind if the master is frozen. It ends
+    /// when the master thaws or dies, and the master's listen queue bounds their number.
+    pub fn begin<T: Send + 'static, E: std::fmt::Display>(
+        &self,
+        calls: impl FnOnce(&rosrust::api::Master) -> Result<T, E> + Send + 'static,
+    ) -> Result<Pending<T>, CallFailed> {
         let (answer, answered) = mpsc::channel();
         let client = Arc::clone(&self.0);
         std::thread::Builder::new()
             .spawn(move || answer.send(calls(&client).map_err(|error| CallFailed(error.to_string()))))
-            .map_err(|error| CallFailed(error.to_string()))?;
-        answered
+            .map(|_| Pending(answered))
+            .map_err(|error| CallFailed(error.to_string()))
+    }
+}
+
+/// Calls that the master has yet to answer.
+pub(super) struct Pending<T>(mpsc::Receiver<Result<T, CallFailed>>);
+
+impl<T> Pending<T> {
+    pub fn answer(&self, timeout: Duration) -> Result<T, CallFailed> {
+        self.0
             .recv_timeout(timeout)
             .unwrap_or_else(|_| Err(CallFailed(format!("no answer within {timeout:?}"))))
+    }
+
+    /// The answer, if there is one, is lost.
+    pub fn has_ended(&self) -> bool {
+        !matches!(self.0.try_recv(), Err(mpsc::TryRecvError::Empty))
     }
 }

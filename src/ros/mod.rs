@@ -1,5 +1,6 @@
 //! The ROS 1 node.
 
+mod arrivals;
 mod error;
 mod identity;
 mod master;

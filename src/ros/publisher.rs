@@ -88,6 +88,10 @@ impl Publisher {
         self.acquisition_done.is_wanted() || self.wanted().next().is_some()
     }
 
+    pub fn topics(&self) -> Vec<Arc<Topic>> {
+        self.outlets.iter().map(|it| &it.topic).chain([&self.acquisition_done]).cloned().collect()
+    }
+
     pub fn frame_id(&self) -> &str {
         &self.frame_id
     }
@@ -158,7 +162,7 @@ impl Content {
         }
     }
 
-    /// None for a subscriber that came after the capture's outputs were chosen.
+    /// None for a subscriber that came during the decoding.
     fn packet(self, header: &Header, cloud: &Cloud) -> Option<Packet> {
         let image = |pixels, encoding| messages::image(header, cloud.size, pixels, encoding);
         let points = |pixels, layout| messages::point_cloud(header, cloud.size, pixels, layout);

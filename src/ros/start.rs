@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use super::arrivals::Arrivals;
 use super::error::NodeError;
 use super::master::Master;
 use super::node::Names;
@@ -51,6 +52,7 @@ impl Start {
             tf::publish(server, &parameters, &frame_id, calibration)?;
         }
         let publisher = Publisher::advertise(server, &parameters, frame_id)?;
+        let arrivals = Arrivals::new(self.master.clone(), publisher.topics());
         let status = Status::advertise(server, &scanner);
         services::offer(server, &parameters, &self.jobs, &controls)?;
         self.registrar.update();
@@ -60,7 +62,10 @@ impl Start {
             rig.serial_number,
             server.identity.resolve("capture")
         );
-        Ok((Station { scanner, controls, publisher, status, options: self.options.clone() }, stream))
+        Ok((
+            Station { scanner, controls, publisher, arrivals, status, options: self.options.clone() },
+            stream,
+        ))
     }
 
     /// Logs why the start failed, and gives that a moment to reach /rosout.

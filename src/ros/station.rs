@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
+use super::arrivals::Arrivals;
 use super::error::CallError;
 use super::publisher::Publisher;
 use super::reconfigure::Controls;
@@ -14,35 +15,42 @@ pub(super) struct Station {
     pub scanner: Scanner,
     pub controls: Arc<Controls>,
     pub publisher: Publisher,
+    pub arrivals: Arrivals,
     pub status: Status,
     pub options: ComputeOptions,
 }
 
 impl Station {
-    /// Captures, with the settings of this moment, `outputs` and whatever the subscribers want. It
-    /// publishes all of that or nothing.
-    pub fn capture(&mut self, outputs: &[Output]) -> Result<Cloud, Error> {
-        let mut all = self.publisher.wanted_outputs();
-        all.retain(|it| !outputs.contains(it));
-        all.extend(outputs);
-        self.capture_by(Scope::ThreeD, |Self { scanner, controls, publisher, .. }| {
+    /// Captures, with the settings of this moment, `outputs` and whatever the subscribers want once
+    /// the frames are in. It publishes all of that or nothing.
+    pub fn capture(&mut self, caller: &str, outputs: &[Output]) -> Result<Cloud, Error> {
+        self.capture_by(caller, Scope::ThreeD, |Self { scanner, controls, publisher, arrivals, .. }| {
             scanner.settings = controls.settings()?;
-            scanner.capture_with(&all, |stamp| publisher.announce(stamp))
+            scanner.capture_adding(&[&publisher.wanted_outputs(), outputs].concat(), |stamp| {
+                arrivals.wait();
+                publisher.announce(stamp);
+                publisher.wanted_outputs()
+            })
         })
     }
 
-    pub fn capture_2d(&mut self) -> Result<Cloud, Error> {
-        self.capture_by(Scope::TwoD, |Self { scanner, controls, publisher, .. }| {
+    pub fn capture_2d(&mut self, caller: &str) -> Result<Cloud, Error> {
+        self.capture_by(caller, Scope::TwoD, |Self { scanner, controls, publisher, arrivals, .. }| {
             scanner.settings_2d = controls.settings_2d()?;
-            scanner.capture_2d(|stamp| publisher.announce(stamp))
+            scanner.capture_2d(|stamp| {
+                arrivals.wait();
+                publisher.announce(stamp);
+            })
         })
     }
 
     fn capture_by(
         &mut self,
+        caller: &str,
         scope: Scope,
         attempt: impl Fn(&mut Self) -> Result<Cloud, Error>,
     ) -> Result<Cloud, Error> {
+        self.arrivals.ask_about(caller);
         let result = loop {
             self.publisher.forget_announcements();
             match attempt(self) {

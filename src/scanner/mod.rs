@@ -106,14 +106,33 @@ impl Scanner {
         outputs: &[Output],
         acquired: impl FnOnce(SystemTime),
     ) -> Result<Cloud, Error> {
+        self.capture_adding(outputs, |stamp| {
+            acquired(stamp);
+            Vec::new()
+        })
+    }
+
+    /// As [`Self::capture_with`], and `acquired` may ask for more outputs. The scene may have moved by
+    /// then, so one that has no buffer free is left out, and fails nothing.
+    pub(crate) fn capture_adding(
+        &mut self,
+        outputs: &[Output],
+        acquired: impl FnOnce(SystemTime) -> Vec<Output>,
+    ) -> Result<Cloud, Error> {
         check_outputs(self.description(), outputs)?;
         let layout = self.apply_settings()?;
         let cloud = self.with_compute(|scanner, Compute { pipeline, frames, .. }| {
             check_room(pipeline, outputs)?;
             frames.reshape(layout).map_err(on(&scanner.device))?;
             let stamp = frames.fill(|frames| scanner.camera.acquire(frames))?;
-            acquired(stamp);
-            pipeline.decode(frames, outputs, &scanner.settings, stamp).map_err(on(&scanner.device))
+            let mut all = Vec::new();
+            for output in [outputs, &acquired(stamp)].concat() {
+                if !all.contains(&output) && pipeline.has_room(&[output]) {
+                    all.push(output);
+                }
+            }
+            check_outputs(scanner.description(), &all)?;
+            pipeline.decode(frames, &all, &scanner.settings, stamp).map_err(on(&scanner.device))
         })?;
         self.has_last_frames = true;
         Ok(cloud)

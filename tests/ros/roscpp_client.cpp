@@ -13,10 +13,8 @@ int main(int argc, char **argv) {
             printf("%ux%u z=%.2f\n", cloud->width, cloud->height, *z);
             received++;
         });
-    // The count rises when the connection is made, a moment before the headers are exchanged.
-    while (subscriber.getNumPublishers() == 0) ros::WallDuration(0.01).sleep();
-    ros::WallDuration(0.5).sleep();
 
+    // The subscriber has yet to connect.
     auto capture = node.serviceClient<std_srvs::Empty>("capture", true);
     for (int calls = 1; calls <= 3; calls++) {
         std_srvs::Empty empty;

@@ -4,7 +4,7 @@ import signal
 import socket
 
 import pytest
-from harness import SLCAM, wait_for
+from harness import SLCAM, block, handshake, usage, wait_for
 
 # The limit that the node promises, not a measurement of speed.
 EXIT_LIMIT_S = 2
@@ -78,6 +78,20 @@ def test_a_frozen_master_does_not_keep_it_from_stopping(own_graph, replay):
     for node in running, starting:
         node.send(signal.SIGTERM)
         assert node.exit_code(EXIT_LIMIT_S) == 0
+
+
+def test_captures_go_on_under_a_frozen_master_and_pile_up_no_threads(own_graph, replay):
+    master = own_graph.start_master()
+    node = own_graph.start_node(replay)
+    service, _ = handshake(own_graph.tcpros_address("/capture"), service="/capture", persistent=1)
+    master.send(signal.SIGSTOP)
+    threads = []
+    for _ in range(12):
+        service.write(block(b""))
+        service.flush()
+        assert service.read(5) == b"\x01" + block(b"")
+        threads.append(usage(node).threads)
+    assert threads[-1] <= threads[0] + 2
 
 
 def test_a_second_node_of_the_same_name_takes_over(graph, replay):

@@ -3,12 +3,14 @@
 import os
 import pathlib
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
 import rosbag
 import rospy
-from harness import ROOT, handshake, pixels, wait_for
+from harness import ROOT, handshake, pixels, read_block, wait_for
 from rosgraph_msgs.msg import Log
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
@@ -110,6 +112,25 @@ def test_roscpp_receives_clouds_and_keeps_its_service_connection(client, replay,
     client.start(replay)
     result = client.graph.run(tmp_path / "client", f"__ns:={client.ns}")
     assert result.stdout == "1201x900 z=1.00\n" * 3, result.stderr
+
+
+def test_a_caller_s_new_subscription_is_waited_for_but_only_once_in_vain(client, replay):
+    client.start(replay)
+    topic = f"{client.ns}/depth/camera_info"
+    client.graph.ask("registerSubscriber", topic, "*", rospy.get_node_uri())
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(client.capture)
+        time.sleep(0.5)
+        late, _ = handshake(client.address, topic=topic, callerid="/test")
+        call.result()
+    assert CameraInfo().deserialize(read_block(late)).width == 1201
+    late.close()
+
+    wait_for(lambda: not client.subscribers("depth/camera_info"), "the hang-up")
+    for _ in range(3):
+        client.capture()
+    assert client.node.output().count("does not connect") == 1
+    client.graph.ask("unregisterSubscriber", topic, rospy.get_node_uri())
 
 
 def test_a_latched_topic_serves_late_subscribers_and_tells_rosbag(client, replay, tmp_path):

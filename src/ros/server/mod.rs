@@ -98,6 +98,15 @@ impl Server {
         name: &str,
         handler: impl Fn(S::Request) -> Result<S::Response, String> + Send + Sync + 'static,
     ) {
+        self.offer_service_by_caller::<S>(name, move |request, _| handler(request));
+    }
+
+    /// As [`Self::offer_service`], for a handler that needs the calling node's name.
+    pub fn offer_service_by_caller<S: ServicePair<Request: Message>>(
+        &self,
+        name: &str,
+        handler: impl Fn(S::Request, &str) -> Result<S::Response, String> + Send + Sync + 'static,
+    ) {
         let service = Service::new::<S>(self.identity.resolve(name), handler);
         self.offers.lock().push(Offer::Service(Arc::new(service)));
     }

@@ -8,7 +8,7 @@ use rosrust::{DynamicMsg, Message, ServicePair};
 use super::Kind;
 use super::packet::{encoded, read_block};
 
-type Handler = Box<dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync>;
+type Handler = Box<dyn Fn(&[u8], &str) -> Result<Vec<u8>, String> + Send + Sync>;
 
 pub(in crate::ros) struct Service {
     pub name: String,
@@ -19,20 +19,20 @@ pub(in crate::ros) struct Service {
 impl Service {
     pub(super) fn new<S: ServicePair<Request: Message>>(
         name: String,
-        handler: impl Fn(S::Request) -> Result<S::Response, String> + Send + Sync + 'static,
+        handler: impl Fn(S::Request, &str) -> Result<S::Response, String> + Send + Sync + 'static,
     ) -> Self {
         let decode = decoder::<S::Request>();
-        let handler = move |request: &[u8]| {
+        let handler = move |request: &[u8], caller_id: &str| {
             let request = decode(request).map_err(|error| format!("the request is malformed: {error}"))?;
-            handler(request).map(|response| encoded(&response))
+            handler(request, caller_id).map(|response| encoded(&response))
         };
         Self { name, kind: Kind::of::<S>(), handler: Box::new(handler) }
     }
 
-    pub(super) fn serve(&self, socket: &TcpStream) -> io::Result<()> {
+    pub(super) fn serve(&self, socket: &TcpStream, caller_id: &str) -> io::Result<()> {
         loop {
             match read_block(socket) {
-                Ok(request) => reply(socket, (self.handler)(&request))?,
+                Ok(request) => reply(socket, (self.handler)(&request, caller_id))?,
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                     return reply(socket, Err(error.to_string()));
                 }

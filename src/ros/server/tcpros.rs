@@ -123,7 +123,7 @@ fn converse(server: &Server, socket: &Arc<TcpStream>, header: &Header) -> io::Re
         let [request, response] = ["Request", "Response"].map(|part| format!("{}{part}", service.kind.name));
         (&**socket)
             .write_all(&reply(&service.kind, &[("request_type", &request), ("response_type", &response)]))?;
-        if field("probe") == "1" { Ok(()) } else { service.serve(socket) }
+        if field("probe") == "1" { Ok(()) } else { service.serve(socket, &caller_id) }
     } else {
         refuse(format!(
             "{} offers no {:?}",

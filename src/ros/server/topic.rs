@@ -104,6 +104,15 @@ impl Topic {
         state.subscribers.values_mut().for_each(|it| it.slow |= is_full(it));
     }
 
+    /// Whether the node `caller_id` is connected by `deadline`.
+    pub fn wait_for(&self, caller_id: &str, deadline: Instant) -> bool {
+        let is_absent =
+            |state: &mut State| state.subscribers.values().all(|it| it.gone || it.caller_id != caller_id);
+        let mut state = self.state.lock();
+        self.changed.wait_while_until(&mut state, is_absent, deadline);
+        !is_absent(&mut state)
+    }
+
     /// Waits until at least `subscribers` have connected and all have been sent everything.
     pub fn wait_until_sent(&self, subscribers: usize, deadline: Instant) {
         let is_busy = |it: &Subscriber| it.sending_since.is_some() || !it.waiting.is_empty();
@@ -153,6 +162,7 @@ impl Topic {
         };
         state.subscribers.insert(id, subscriber);
         drop(state);
+        self.changed.notify_all();
 
         let result = std::thread::scope(|scope| {
             std::thread::Builder::new()

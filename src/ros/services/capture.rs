@@ -8,20 +8,24 @@ use crate::ros::station::Jobs;
 
 pub(super) fn offer(server: &Server, jobs: &Jobs) {
     let queue = jobs.clone();
-    server.offer_service::<Empty>("capture_2d", move |_| {
-        queue.run("the 2D capture", |station| station.capture_2d().map(|_| EmptyRes {}))
+    server.offer_service_by_caller::<Empty>("capture_2d", move |_, caller| {
+        let caller = caller.to_owned();
+        queue.run("the 2D capture", move |station| station.capture_2d(&caller).map(|_| EmptyRes {}))
     });
 
     let queue = jobs.clone();
-    let capture = move || queue.run("the capture", |station| station.capture(&[]).map(|cloud| cloud.stamp));
+    let capture = move |caller: &str| {
+        let caller = caller.to_owned();
+        queue.run("the capture", move |station| station.capture(&caller, &[]).map(|cloud| cloud.stamp))
+    };
     let capture_too = capture.clone();
-    server.offer_service::<CaptureWithResult>("capture_with_result", move |_| {
-        Ok(match capture_too() {
+    server.offer_service_by_caller::<CaptureWithResult>("capture_with_result", move |_, caller| {
+        Ok(match capture_too(caller) {
             Ok(stamp) => {
                 CaptureWithResultRes { success: true, message: String::new(), stamp: ros_time(stamp) }
             }
             Err(message) => CaptureWithResultRes { message, ..CaptureWithResultRes::default() },
         })
     });
-    server.offer_service::<Empty>("capture", move |_| capture().map(|_| EmptyRes {}));
+    server.offer_service_by_caller::<Empty>("capture", move |_, caller| capture(caller).map(|_| EmptyRes {}));
 }

@@ -12,10 +12,11 @@ use crate::ros::station::{Jobs, Station};
 
 pub(super) fn offer(server: &Server, destinations: Destinations, jobs: &Jobs) {
     let jobs = jobs.clone();
-    server.offer_service::<CaptureAndSave>("capture_and_save", move |request| {
-        let destinations = destinations.clone();
+    server.offer_service_by_caller::<CaptureAndSave>("capture_and_save", move |request, caller| {
+        let (destinations, caller) = (destinations.clone(), caller.to_owned());
         jobs.run("capture_and_save", move |station| {
-            capture_and_save(station, &destinations, &request.file_path).map(|()| CaptureAndSaveRes {})
+            capture_and_save(station, &caller, &destinations, &request.file_path)
+                .map(|()| CaptureAndSaveRes {})
         })
     });
 }
@@ -23,6 +24,7 @@ pub(super) fn offer(server: &Server, destinations: Destinations, jobs: &Jobs) {
 /// Whatever can be known to fail does so before the capture.
 fn capture_and_save(
     station: &mut Station,
+    caller: &str,
     destinations: &Destinations,
     file_path: &str,
 ) -> Result<(), CallError> {
@@ -32,19 +34,19 @@ fn capture_and_save(
         _ if file_path.ends_with('/') => {
             let path = path()?;
             Recording::check_destination(&path)?;
-            record(station, &path)?.write(&path)?;
+            record(station, caller, &path)?.write(&path)?;
             path
         }
         // Programs written for Zivid's cameras ask for this, over and over under one name.
         Some("zdf") => {
             let path = path()?;
             Recording::check_replaceable(&path)?;
-            record(station, &path)?.replace(&path)?;
+            record(station, caller, &path)?.replace(&path)?;
             path
         }
         Some("ply" | "pcd") => {
             let path = path()?;
-            io::write_cloud(&path, &station.capture(&[Output::Points])?)?;
+            io::write_cloud(&path, &station.capture(caller, &[Output::Points])?)?;
             path
         }
         _ => {
@@ -56,7 +58,7 @@ fn capture_and_save(
     Ok(())
 }
 
-fn record(station: &mut Station, path: &Path) -> Result<Recording, CallError> {
-    station.capture(&[])?;
+fn record(station: &mut Station, caller: &str, path: &Path) -> Result<Recording, CallError> {
+    station.capture(caller, &[])?;
     Ok(station.scanner.last_frames().ok_or_else(|| Problem::NotCaptured("frames").at(path))?)
 }
