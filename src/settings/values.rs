@@ -36,7 +36,7 @@ impl Values {
         self.numbers[slot] = number.clamp(least, most);
     }
 
-    /// Sets slots to numbers. A setting with two names may come twice: the changed one counts.
+    /// Sets slots to numbers. A slot may come twice: a number that changes it counts.
     pub fn change(&mut self, changes: &[(usize, f64)]) {
         let before = self.numbers.clone();
         let changed = changes.iter().filter(|&&(slot, number)| number != before[slot]);

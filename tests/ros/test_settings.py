@@ -25,6 +25,13 @@ SERVERS = {
     "settings_2d": Settings2DConfig,
     "settings_2d/acquisition_0": Settings2DAcquisitionConfig,
 }
+TWO_NAMES = {
+    ("processing_resampling", "processing_resampling_mode"): (1, 2, 0),
+    ("processing_filters_hole_repair_enabled", "processing_filters_experimental_hole_filling_enabled"): (
+        1,
+        0,
+    ),
+}
 HDR = """
 __version__: {serializer: 1, data: 8}
 Settings:
@@ -70,8 +77,17 @@ def test_a_change_is_clamped_mirrored_and_announced_under_both_its_names(node):
     assert expected <= reply.items() and expected <= node.values().items()
     wait_for(lambda: heard and expected <= heard[-1].items(), "the update")
     listener.close()
-    # Such clients send everything back, with one of the two names unchanged.
-    assert node.set(**reply | {"processing_resampling": 1}).processing_resampling_mode == 1
+
+
+@pytest.mark.parametrize("known", [0, 1])
+def test_a_whole_configuration_acts_by_the_one_name_that_its_sender_knows(shared_client, replay, known):
+    client = shared_client(replay)
+    defaults = client.set()
+    for names, values in TWO_NAMES.items():
+        for start in (lambda: defaults), client.set:
+            for value in values:
+                stored = start() | {names[known]: value}
+                assert [client.set(**stored)[names[1 - known]] for _ in range(3)] == [value] * 3
 
 
 @pytest.mark.parametrize(
@@ -175,8 +191,9 @@ def test_each_kind_of_capture_is_exposed_as_its_own_acquisition_says(shared_clie
 def test_presets_are_kept_and_outlive_the_master(own_graph, replay):
     master = own_graph.start_master()
     presets = {"processing_color_gamma": 2, "sampling_pixel": "by2x2", "acquisition_2": {"gain": 5000.0}}
-    own_graph.ask("setParam", "/settings", presets)
-    own_graph.start_node(replay, "_max_capture_acquisitions:=3")
+    own_graph.ask("setParam", "/settings", presets | {"acquisition0": {"gain": 2}, "groups": {"id": 0}})
+    log = own_graph.start_node(replay, "_max_capture_acquisitions:=3").output()
+    assert log.count("is no setting") == 1 and "/settings/acquisition0 is no setting" in log
     kept = own_graph.ask("getParam", "/settings")
     assert (kept["processing_color_gamma"], kept["sampling_pixel"], kept["acquisition_2"]["gain"]) == (
         2,

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::spellings::Spellings;
 use crate::ros::msg::dynamic_reconfigure::{
     BoolParameter, Config, ConfigDescription, DoubleParameter, Group, GroupState, IntParameter,
     ParamDescription,
@@ -49,22 +50,22 @@ pub(super) fn description(defaults: &Values) -> ConfigDescription {
 }
 
 /// Clamps what is out of range. An unknown name, a wrong type or NaN fails, and changes nothing.
-pub(super) fn apply(request: &Config, values: &mut Values) -> Result<(), String> {
+pub(super) fn apply(request: &Config, values: &mut Values, spellings: &mut Spellings) -> Result<(), String> {
     let entries = (request.bools.iter().map(|it| (&it.name, Value::from(it.value))))
         .chain(request.ints.iter().map(|it| (&it.name, it.value.into())))
         .chain(request.strs.iter().map(|it| (&it.name, it.value.as_str().into())))
         .chain(request.doubles.iter().map(|it| (&it.name, it.value.clamp(f64::MIN, f64::MAX).into())));
     let parameters: Vec<_> = values.parameters().collect();
     let change = |(name, value): (&String, Value)| {
-        let Parameter { slot, setting, .. } = parameters
+        let parameter @ Parameter { setting, .. } = parameters
             .iter()
             .find(|it| it.name == *name)
             .ok_or_else(|| format!("there is no parameter {name:?}"))?;
         let number = setting.number(&value).ok_or_else(|| format!("{name} must be {}", setting.rule()))?;
-        Ok((*slot, number))
+        Ok((parameter, number))
     };
     let changes = entries.map(change).collect::<Result<Vec<_>, String>>();
     changes
-        .map(|changes| values.change(&changes))
+        .map(|changes| values.change(&spellings.resolve(&changes, values)))
         .inspect_err(|reason| log::error!("refused a change of settings: {reason}"))
 }

@@ -5,6 +5,7 @@
 
 mod config;
 mod panel;
+mod spellings;
 mod stored;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::panel::Panel;
+use self::spellings::Spellings;
 use super::error::NodeError;
 use super::mirror::Mirror;
 use super::msg::dynamic_reconfigure::{Reconfigure, ReconfigureRes};
@@ -65,10 +67,10 @@ impl Controls {
                 None => controls.change(scope, |_| ()),
             }
             for (page, name) in controls.panel(scope).server_names().enumerate() {
-                let controls = Arc::clone(&controls);
+                let (controls, spellings) = (Arc::clone(&controls), Mutex::<Spellings>::default());
                 server.offer_service::<Reconfigure>(&format!("{name}/set_parameters"), move |request| {
                     controls.change(scope, |form| {
-                        config::apply(&request.config, &mut form.pages[page])?;
+                        config::apply(&request.config, &mut form.pages[page], &mut spellings.lock())?;
                         Ok(ReconfigureRes { config: config::of(&form.pages[page]) })
                     })
                 });

@@ -46,14 +46,17 @@ fn leaves(values: &Values) -> BTreeMap<String, Tree> {
 /// `tree` is what the parameter server has at `name`.
 pub(super) fn take_presets(name: &str, tree: &Value, form: &mut Form) -> Result<(), NodeError> {
     let before = form.clone();
+    // A file from `dynparam dump` has `groups`.
+    let skipped: Vec<_> =
+        (1..form.pages.len()).map(page_name).chain([NOTE, "groups"].map(Into::into)).collect();
     for (page, values) in form.pages.iter_mut().enumerate() {
         let name = super::panel::server_name(name, page);
         if page == 0 {
-            values.change(&changes(&name, &tree[NOTE], &Value::Null, values)?);
-            values.change(&changes(&name, tree, &Value::Null, values)?);
+            values.change(&changes(&name, &tree[NOTE], &Value::Null, &skipped, values)?);
+            values.change(&changes(&name, tree, &Value::Null, &skipped, values)?);
         } else {
             let page = page_name(page);
-            values.change(&changes(&name, &tree[&page], &tree[NOTE][&page], values)?);
+            values.change(&changes(&name, &tree[&page], &tree[NOTE][&page], &skipped, values)?);
         }
         for it in values.parameters().filter(|it| values.get(it.slot) != before.pages[page].get(it.slot)) {
             log::info!("{name}/{} is preset to {}", it.name, it.setting.value(values.get(it.slot)));
@@ -62,18 +65,17 @@ pub(super) fn take_presets(name: &str, tree: &Value, form: &mut Form) -> Result<
     Ok(())
 }
 
-/// The numbers that `presets` gives for a page, but for those that `unchosen` has too.
+/// The numbers that `presets` gives for a page, but for `skipped` names and those that `unchosen` has too.
 fn changes(
     server: &str,
     presets: &Value,
     unchosen: &Value,
+    skipped: &[String],
     page: &Values,
 ) -> Result<Vec<(usize, f64)>, NodeError> {
     let mut changes = Vec::new();
-    // The maps are other pages, or the `groups` of a file from `dynparam dump`.
-    let is_preset =
-        |&(name, value): &(&String, &Value)| !value.is_object() && unchosen.get(name) != Some(value);
-    for (name, value) in presets.as_object().into_iter().flatten().filter(is_preset) {
+    for (name, value) in presets.as_object().into_iter().flatten().filter(|(name, _)| !skipped.contains(name))
+    {
         let Some(parameter) = page.parameters().find(|it| it.name == *name) else {
             log::warn!("the parameter {server}/{name} is no setting, and is dropped");
             continue;
@@ -83,7 +85,13 @@ fn changes(
             value: value.to_string(),
             rule: parameter.setting.rule(),
         })?;
-        changes.push((parameter.slot, number));
+        if unchosen.get(name) != Some(value) {
+            changes.push((parameter.slot, number));
+        } else if number != page.get(parameter.slot) {
+            log::info!(
+                "{server}/{name} is {value} as the last run's rig had it, and gives way to this rig's"
+            );
+        }
     }
     Ok(changes)
 }
