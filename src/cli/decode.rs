@@ -106,6 +106,13 @@ pub fn report_and_write(cloud: &Cloud, paths: &[PathBuf]) -> Result<(), Error> {
             show(format_args!("{count} of {size} pixels have {what} ({percent:.1}%)"));
         }
     }
+    if points == Some(0) {
+        log::warn!(
+            "the cloud is empty. If `--raw` gives points, loosen the filters; if `--codes` gives codes, check \
+             the region of interest, and that the calibration has X_projector = R X_camera + T; or else \
+             check that `patterns` describes the frames"
+        );
+    }
     for path in paths {
         io::write_cloud(path, cloud)?;
         show(format_args!("wrote {}", path.display()));

@@ -40,6 +40,14 @@ pub enum Problem {
     #[error("holds {0:?}, which is no part of a saved recording, so it is not replaced; name a new folder")]
     NotOnlyRecording(std::ffi::OsString),
 
+    #[error("exists, and its file system cannot replace a folder in one step; delete it, or name a new one")]
+    NoExchange,
+
+    #[error(
+        "is a file of Zivid's, which only their SDK can read; name a recording's folder (see docs/formats.md)"
+    )]
+    ZividFile,
+
     #[error("{0}")]
     Yaml(String),
 
@@ -99,6 +107,16 @@ pub enum Problem {
 
     #[error("is not a FileStorage file of OpenCV's: {0}")]
     NotFileStorage(String),
+
+    #[error("holds base64; write it again without OpenCV's flag for that")]
+    Base64,
+
+    #[error(
+        "has `{key}`, and so has {}, with other values; rename the key in one of them, and name it with its \
+         option (see `--help`)",
+        other.display()
+    )]
+    KeyInTwoFiles { key: String, other: PathBuf },
 
     #[error("has no key {wanted}; name the right one with `--{option} KEY`. Its keys are: {}", present.join(", "))]
     NoKey { option: String, wanted: String, present: Vec<String> },

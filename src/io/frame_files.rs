@@ -12,6 +12,8 @@ use crate::pattern::PatternSet;
 const MAX_BYTES: usize = 4 << 30;
 /// 16-bit files with nothing above this are taken for a camera's 10 or 12 bits.
 const HIGHEST_12_BIT: u16 = 4095;
+/// Unclipped 14-bit data decodes well as it is.
+const CLIPPED_14_BIT: u16 = 16383;
 
 /// A recording's image files, and the layout that the first one's header implies.
 pub(super) struct FrameFiles {
@@ -95,7 +97,7 @@ impl FrameFiles {
             || pattern_planes.par_iter_mut().enumerate().with_max_len(1).map(read_frame).collect(),
         );
         let highest = results.into_iter().try_fold(0, |highest, result| result.map(|it| it.max(highest)))?;
-        if self.may_hide_fewer_bits && highest <= HIGHEST_12_BIT {
+        if self.may_hide_fewer_bits && (highest <= HIGHEST_12_BIT || highest == CLIPPED_14_BIT) {
             let likely_bits = (u16::BITS - highest.leading_zeros()).next_multiple_of(2).max(8);
             return Err(Problem::UnstatedBitDepth { highest, likely_bits }.at(&self.yaml_path));
         }

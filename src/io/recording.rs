@@ -84,6 +84,10 @@ impl OpenRecording {
     }
 
     fn load(path: &Path, choose: impl FnOnce(Option<PathBuf>) -> Option<PathBuf>) -> Result<Self, FileError> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if path.is_file() && (extension == "zfc" || extension == "zdf") {
+            return Err(Problem::ZividFile.at(path));
+        }
         let yaml_path = if path.is_file() { path.to_owned() } else { names::find_yaml(path, FILE_NAME) };
         if matches!(yaml_path.try_exists(), Ok(false)) {
             return Err(Problem::NoRecording.at(&yaml_path));

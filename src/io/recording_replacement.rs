@@ -4,6 +4,9 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::path::Path;
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::io::Errno;
+
 use super::recording::FILE_NAME;
 use super::recording_writer::{CALIBRATION_NAME, COLOUR_NAME};
 use super::{FileError, Problem, Recording};
@@ -28,13 +31,17 @@ impl Recording {
         let failed = |error| Problem::Write(error).at(path);
         let parent = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let scratch = tempfile::Builder::new().prefix(".slcam-").tempdir_in(parent).map_err(failed)?;
-        let [new, old] = ["new", "old"].map(|name| scratch.path().join(name));
+        let new = scratch.path().join("recording");
         self.write(&new).map_err(|error| FileError { path: path.into(), ..error })?;
         Self::check_replaceable(path)?;
-        if path.symlink_metadata().is_ok() {
-            fs::rename(path, &old).map_err(failed)?;
+        if path.symlink_metadata().is_err() {
+            return fs::rename(&new, path).map_err(failed);
         }
-        fs::rename(&new, path).inspect_err(|_| drop(fs::rename(&old, path))).map_err(failed)
+        // Between two renames, a kill would leave neither at `path`.
+        renameat_with(CWD, &new, CWD, path, RenameFlags::EXCHANGE).map_err(|error| match error {
+            Errno::INVAL => Problem::NoExchange.at(path),
+            error => failed(error.into()),
+        })
     }
 }
 

@@ -70,7 +70,11 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
         // The parser's message may name neither the key nor the value.
         let line = error.location().and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
         let line = line.map(|line| format!(": {:.100}", line.trim_matches(' '))).unwrap_or_default();
-        Problem::Yaml(with_blanks_shown(&format!("{message:.500}{line}")))
+        let remedy = match error.without_snippet() {
+            serde_saphyr::Error::UnknownAnchor { .. } => "; put text that starts with * in quotes",
+            _ => "",
+        };
+        Problem::Yaml(with_blanks_shown(&format!("{message:.500}{line}{remedy}")))
     })
 }
 

@@ -12,7 +12,10 @@ pub enum SettingsError {
     #[error("`{0}` is given twice, in different spellings; keep one")]
     GivenTwice(String),
 
-    #[error("there are {count} acquisitions, and room for {limit}")]
+    #[error(
+        "there are {count} acquisitions, and room for {limit}; the most is 10 in 3D, or the node's \
+         `max_capture_acquisitions` if that is less, and 1 in 2D"
+    )]
     TooManyAcquisitions { count: usize, limit: usize },
 
     #[error("no acquisition is enabled; set `enabled` in {0}/acquisition_0, or load a settings file")]

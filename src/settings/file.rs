@@ -98,6 +98,14 @@ impl SettingsFile {
     }
 }
 
+fn described(value: &Value) -> String {
+    match value {
+        Value::String(_) => format!("the text {value}"),
+        Value::Null => "empty, or no finite number".into(),
+        _ => value.to_string(),
+    }
+}
+
 fn read_acquisitions(list: &Value) -> Result<Vec<Given>, SettingsError> {
     let refuse = || {
         let rule =
@@ -152,7 +160,8 @@ impl Reader {
         };
         for (Parameter { slot, setting, .. }, value) in here.into_iter().zip(values) {
             let number = setting.number(value).filter(|number| setting.admits(*number));
-            let number = number.ok_or_else(|| SettingsError::value(path, value, setting.rule()))?;
+            let number =
+                number.ok_or_else(|| SettingsError::value(path, described(value), setting.rule()))?;
             if self.given.iter().any(|(other, _)| other == slot) {
                 return Err(SettingsError::GivenTwice(setting.key().into()));
             }

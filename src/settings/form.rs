@@ -144,6 +144,14 @@ impl Form {
         if settings.as_ref().is_some_and(|it| it.depth_crop && it.depth_range_mm[1] < NEAREST_SCENE_MM) {
             warnings.insert("`RegionOfInterest.Depth.Range` is in millimetres, but looks like metres".into());
         }
+        let is_tiny = |it: &Settings| {
+            let lengths = [it.box_origin_mm, it.box_a_mm, it.box_b_mm].concat();
+            let longest = lengths.iter().fold(0.0, |longest, length| length.abs().max(longest));
+            longest > 0.0 && longest < NEAREST_SCENE_MM
+        };
+        if settings.as_ref().is_some_and(|it| it.box_crop && is_tiny(it)) {
+            warnings.insert("`RegionOfInterest.Box` is in millimetres, but looks like metres".into());
+        }
         if settings.is_some_and(|it| it.is_finer_than_sensor()) {
             warnings.insert(
                 "`Processing.Resampling.Mode` has no effect beyond the sensor's own resolution".into(),

@@ -21,9 +21,9 @@ fn written_by_opencv() -> TempDir {
 import cv2, numpy, yaml
 camera, projector = (yaml.safe_load(open("truth.yaml"))[it] for it in ("camera", "projector"))
 def matrix(entry, key, rows): return numpy.array(entry[key], float).reshape(rows, -1)
-def write(name, **entries):
-    file = cv2.FileStorage(name, cv2.FILE_STORAGE_WRITE)
-    file.writeComment("a comment")
+def write(name, flags=0, **entries):
+    file = cv2.FileStorage(name, cv2.FILE_STORAGE_WRITE | flags)
+    file.writeComment("a comment: with a colon")
     for key, value in entries.items():
         if isinstance(value, dict):
             file.startWriteStruct(key, cv2.FileNode_MAP)
@@ -37,6 +37,8 @@ for name in ("usual.xml", "usual.yml", "usual.json"):
     write(name, date="Fri 3 May: noon & <later>", rms=0.2, image_width=1280, image_height=800, M1=m1, D1=d1, M2=m2, D2=d2, R=r, T=t * 1000)
 write("lenses.yml", left={"K": m1, "d": numpy.hstack([d1, numpy.zeros((1, 9))])}, right={"K": m2, "d": d2})
 write("pose.xml", turn=cv2.Rodrigues(r.T)[0], shift=-r.T @ t * 100)
+write("packed.xml", cv2.FILE_STORAGE_BASE64, M1=m1)
+write("other.yml", M1=m2, image_width=1280)
 write("rational.yml", M1=m1, D1=numpy.full((1, 8), 0.1))
 "#;
     python(folder.path(), script);
@@ -97,6 +99,8 @@ fn a_file_that_cannot_be_imported_says_why() {
         ("lenses.yml --unit m --camera-matrix left.K --camera-distortion left.d", "--camera-size"),
         ("usual.yml --unit mm --rotation M1", "`M1` is"),
         ("rational.yml --unit m", "further terms 0"),
+        ("packed.xml --unit m", "holds base64"),
+        ("usual.yml other.yml pose.xml --unit mm", "other.yml: has `M1`, and so has usual.yml"),
         ("cut.xml --unit mm", "ends inside"),
         ("deep.xml --unit m", "nested more than 16"),
         ("deep.yml --unit m", "not a FileStorage file"),

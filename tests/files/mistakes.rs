@@ -32,6 +32,7 @@ fn mistakes_in_the_recording_are_named() {
         ("format: 1", "format: 1\nbit_depth: 17", "`bit_depth` is 17"),
         ("format: 1", "format: 1\nbit_depth: 6", "holds the value"),
         ("\"frame_*.png\"", "\"shot_*.png\"", "matches no image"),
+        ("\"frame_*.png\"", "*.png", "starts with * in quotes"),
         ("\"frame_*.png\"", "7", "a glob or a list"),
         ("\"frame_*.png\"", "\"frame_*.png\"\n    gain: -1", "`gain` is -1"),
         ("calibration.yaml", "other.yaml", "other.yaml: cannot be read"),
@@ -95,6 +96,26 @@ fn twelve_bits_in_sixteen_need_their_depth_stated() {
     let widen =
         |saved: &Saved| crate::variants::resave(saved, "png", |image| crate::variants::scaled(&image, 16));
     refused(widen, &["bit_depth: 12"]);
+    let clip_at_14_bits = |image: image::DynamicImage| {
+        let mut wide = image.into_luma16();
+        wide.iter_mut().for_each(|sample| *sample = (*sample / 2).min(16383));
+        wide.into()
+    };
+    refused(|saved| crate::variants::resave(saved, "png", clip_at_14_bits), &["bit_depth: 14"]);
+}
+
+#[test]
+fn zivid_s_own_files_are_named_as_such() {
+    let saved = Saved::small();
+    std::fs::write(saved.path("camera.ZFC"), [0x89, 0, 0xff]).unwrap();
+    run(slcam(["decode"]).arg(saved.path("camera.ZFC"))).expect(2, &["only their SDK can read"]);
+}
+
+#[test]
+fn an_empty_cloud_comes_with_advice() {
+    let saved = Saved::small();
+    saved.edit("calibration.yaml", "translation_m: [-0.", "translation_m: [0.");
+    run(&mut saved.decode()).expect(0, &["the cloud is empty", "X_projector = R X_camera + T"]);
 }
 
 #[test]

@@ -112,3 +112,19 @@ fn a_save_that_is_cut_short_leaves_the_old_file_or_the_new() {
         }
     }
 }
+
+#[test]
+fn a_recording_that_is_being_replaced_is_never_absent() {
+    let folder = tempfile::tempdir().unwrap();
+    let (recording, path) =
+        (Recording::read(&stored("mono_12_bit")).unwrap(), folder.path().join("scan.zdf"));
+    std::fs::write(&path, "a file gives way too").unwrap();
+    std::thread::scope(|scope| {
+        let saver = scope.spawn(|| (0..100).for_each(|_| recording.replace(&path).unwrap()));
+        while !saver.is_finished() {
+            assert!(path.exists());
+        }
+    });
+    assert_eq!(Recording::read(&path).unwrap().frames, recording.frames);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}

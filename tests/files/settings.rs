@@ -134,7 +134,7 @@ fn each_mistake_is_named() {
         ("Processing: 3", "a map of settings"),
         ("Processing: {Color: {Gamma: 9}}", "`Processing.Color.Gamma` is 9; it must be 0.1 to 4"),
         ("Processing: {Color: {Gamma: .nan}}", "`Processing.Color.Gamma`"),
-        ("Processing: {Color: {Gamma: '0,8'}}", "is \"0,8\""),
+        ("Processing: {Color: {Gamma: '0,8'}}", "is the text \"0,8\""),
         ("Sampling: {Pixel: by3x3}", "by2x2, by4x4"),
         ("Diagnostics: {Enabled: maybe}", "yes or no"),
         ("Engine: phase, Experimental: {Engine: stripe}", "`Engine` is given twice"),
@@ -158,6 +158,17 @@ fn each_mistake_is_named() {
     ] {
         let error = read(Scope::ThreeD, text).unwrap_err().to_string();
         assert!(error.contains(words), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_region_in_metres_is_warned_of() {
+    for region in [
+        "Depth: {Enabled: yes, Range: [0.5, 0.9]}",
+        "Box: {Enabled: yes, PointO: [0, 0, 0.8], PointA: [0.3, 0, 0.8], PointB: [0, 0.2, 0.8]}",
+    ] {
+        let file = read(Scope::ThreeD, format!("format: 1\nSettings: {{RegionOfInterest: {{{region}}}}}"));
+        assert!(file.unwrap().warnings().iter().any(|it| it.contains("looks like metres")), "{region}");
     }
 }
 

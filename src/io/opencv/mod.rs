@@ -2,6 +2,7 @@
 
 mod storage;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use nalgebra::{IsometryMatrix3, Rotation3, Vector3};
@@ -83,14 +84,27 @@ impl OpenCvImport {
 
     /// Reads a calibration from one file, or from several that each hold a part.
     pub fn read(&self, paths: &[PathBuf]) -> Result<Calibration, FileError> {
-        let mut storage = Storage::new();
+        let (mut storage, mut sources) = (Storage::new(), BTreeMap::<_, Vec<_>>::new());
         for path in paths {
             for (key, numbers) in storage::read(path)? {
                 // Two files with the same keys may be the two lenses', which must not pass for one.
-                storage.entry(key).or_default().extend(numbers);
+                if storage.get(&key) != Some(&numbers) {
+                    sources.entry(key.clone()).or_default().push(path);
+                    storage.entry(key).or_default().extend(numbers);
+                }
             }
         }
-        self.calibration(&storage).map_err(|problem| problem.at(paths.last().map_or(Path::new(""), |it| it)))
+        self.calibration(&storage).map_err(|problem| {
+            let source =
+                if let Problem::Value { key, .. } = &problem { sources.get_key_value(key) } else { None };
+            match source.map(|(key, paths)| (key.clone(), &paths[..])) {
+                Some((key, &[other, path, ..])) => {
+                    Problem::KeyInTwoFiles { key, other: other.clone() }.at(path)
+                }
+                Some((_, [path])) => problem.at(path),
+                _ => problem.at(paths.last().map_or(Path::new(""), |it| it)),
+            }
+        })
     }
 
     fn calibration(&self, storage: &Storage) -> Result<Calibration, Problem> {
@@ -129,7 +143,13 @@ impl LensImport {
             return Err(Problem::value(key, terms, rule));
         }
         let distortion: Vec<_> = terms.iter().copied().chain([0.0]).take(5).collect();
-        let size = self.size.or_else(|| stored_size(storage, usual)).ok_or(Problem::NoSize(device))?;
+        let stored = stored_size(storage, usual);
+        let size = self.size.or(stored).ok_or(Problem::NoSize(device))?;
+        if let Some(stored) = stored.filter(|it| *it != size) {
+            log::warn!(
+                "the file gives the {device}'s size as {stored}; its matrix is taken for {size} unchanged"
+            );
+        }
         calibration::lens(device, size, matrix, &distortion).map_err(|it| under_key(it, matrix_key))
     }
 }

@@ -19,6 +19,9 @@ pub(super) type Storage = BTreeMap<String, Vec<f64>>;
 pub(super) fn read(path: &Path) -> Result<Storage, FileError> {
     let text = yaml::read_text(path)?;
     let text = text.trim_start();
+    if ["$base64$", "type_id=\"binary\"", "!!binary"].iter().any(|sign| text.contains(sign)) {
+        return Err(Problem::Base64.at(path));
+    }
     let storage = if text.starts_with('<') { from_xml(text) } else { from_yaml(text) };
     storage.map_err(|reason| Problem::NotFileStorage(reason).at(path))
 }
@@ -62,7 +65,8 @@ fn from_xml(text: &str) -> Result<Storage, String> {
 }
 
 fn from_yaml(text: &str) -> Result<Storage, String> {
-    // OpenCV's first line, `%YAML:1.0`, and its tags are not what YAML allows.
+    // OpenCV's first line, `%YAML:1.0`, its tags and its comments in JSON are not what YAML allows.
+    let text = if text.starts_with('{') { text.replace("// ", " # ") } else { text.into() };
     let text =
         text.replacen("%YAML", "#YAML", 1).replace("!!opencv-matrix", "").replace("!!opencv-nd-matrix", "");
     let root = yaml::parse(&text).map_err(|problem| problem.to_string())?;
