@@ -11,6 +11,8 @@ use crate::geometry::Calibration;
 /// The standard deviation of a normal distribution over its median absolute deviation.
 const DEVIATIONS_PER_MEDIAN: f64 = 1.4826;
 const MIN_POINTS_PER_SQUARE: usize = 200;
+/// A roll counts from this many of its standard deviations.
+const MIN_ROLL_DEVIATIONS: f64 = 3.0;
 
 /// What a scan of the board says of the rig.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +29,9 @@ pub struct Accuracy {
     /// The RMS distance between the corners' codes and where the calibration puts their points in the
     /// projector. Only patterns that code both axes can tell.
     pub misalignment_px: Option<f64>,
+    /// How far the projector has turned about its own axis, which moves the codes little but tilts
+    /// the cloud. Less than the corners' scatter could feign counts as 0. It too takes both axes.
+    pub roll_deg: Option<f64>,
     /// Whether every figure is within its limit.
     pub passed: bool,
     /// Those that are not, in words.
@@ -45,11 +50,19 @@ pub struct Limits {
     pub noise_mm: Option<f64>,
     /// For [`Accuracy::misalignment_px`].
     pub misalignment_px: f64,
+    /// For [`Accuracy::roll_deg`].
+    pub roll_deg: f64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { scale_error_percent: 0.5, flatness_mm: None, noise_mm: None, misalignment_px: 0.35 }
+        Self {
+            scale_error_percent: 0.5,
+            flatness_mm: None,
+            noise_mm: None,
+            misalignment_px: 0.35,
+            roll_deg: 0.1,
+        }
     }
 }
 
@@ -76,6 +89,7 @@ impl Accuracy {
             flatness_mm: 1e3 * (heights_m().fold(f64::NAN, f64::max) - heights_m().fold(f64::NAN, f64::min)),
             noise_mm: 1e3 * rms(squares.iter().map(|it| it.noise_m)),
             misalignment_px: Some(rms(pose.corners.iter().filter_map(miss_px))).filter(|it| !it.is_nan()),
+            roll_deg: roll_deg(rig, &pose.corners),
             passed: false,
             faults: Vec::new(),
         };
@@ -90,6 +104,7 @@ impl Accuracy {
             ("flatness", self.flatness_mm, limits.flatness_mm.unwrap_or(3.0 * self.distance_m), " mm"),
             ("noise", self.noise_mm, limits.noise_mm.unwrap_or(1.5 * self.distance_m), " mm"),
             ("misalignment", self.misalignment_px.unwrap_or(0.0), limits.misalignment_px, " pixels"),
+            ("projector's roll", self.roll_deg.unwrap_or(0.0), limits.roll_deg, " degrees"),
         ];
         let beyond = figures.into_iter().filter(|(_, value, limit, _)| value.is_nan() || value > limit);
         beyond
@@ -106,8 +121,10 @@ impl std::fmt::Display for Accuracy {
         writeln!(f, "scale error   {:+.3}%", self.scale_error_percent)?;
         writeln!(f, "flatness      {:.3} mm", self.flatness_mm)?;
         writeln!(f, "noise         {:.3} mm", self.noise_mm)?;
-        match self.misalignment_px {
-            Some(px) => writeln!(f, "misalignment  {px:.3} projector pixels"),
+        match self.misalignment_px.zip(self.roll_deg) {
+            Some((px, deg)) => {
+                writeln!(f, "misalignment  {px:.3} projector pixels\nroll          {deg:.3} degrees")
+            }
             None => writeln!(f, "misalignment  unknown: the patterns code one axis"),
         }?;
         if self.passed {
@@ -119,6 +136,28 @@ impl std::fmt::Display for Accuracy {
             "FAILED: {faults}. If the board is flat, true to size and well exposed, calibrate the rig again"
         )
     }
+}
+
+/// A wrong depth moves a point along its epipolar line in the projector, so only misses across that line
+/// show. Under a roll they grow in step with the place along it.
+fn roll_deg(rig: &Calibration, corners: &[Corner]) -> Option<f64> {
+    let seen = |point_m: Point3<f64>| {
+        let point_m = rig.projector_from_camera * point_m;
+        point_m.coords.xy() / point_m.z
+    };
+    let along_and_across = |corner: &Corner| {
+        let (ours, coded) = (seen(corner.point_m?), rig.projector.ray(corner.projector_px)?.xy());
+        let line = (seen(corner.point_m? * 1.01) - ours).normalize();
+        Some(Vector2::new(line.dot(&ours), line.perp(&(coded - ours))))
+    };
+    let pairs: Vec<_> = corners.iter().filter_map(along_and_across).collect();
+    let middle = pairs.iter().sum::<Vector2<f64>>() / pairs.len() as f64;
+    let centred = || pairs.iter().map(|it| it - middle);
+    let spread: f64 = centred().map(|it| it.x * it.x).sum();
+    let slope = centred().map(|it| it.x * it.y).sum::<f64>() / spread;
+    let deviation = rms(centred().map(|it| it.y - slope * it.x)) / spread.sqrt();
+    let is_sure = slope.abs() > MIN_ROLL_DEVIATIONS * deviation;
+    slope.is_finite().then(|| if is_sure { slope.abs().to_degrees() } else { 0.0 })
 }
 
 struct Square {

@@ -43,8 +43,8 @@ pub enum CalibrationError {
     OtherRig { found: [Size; 2], expected: [Size; 2] },
 
     #[error(
-        "its corners miss the other poses' calibration by {median_px:.2} pixels; the board moved or bent, \
-         or the rig's focus, zoom or mounting changed"
+        "its corners miss the other poses' calibration by {median_px:.2} pixels; the board moved, is bent \
+         or is out of square, or the rig's focus, zoom or mounting changed"
     )]
     Disagrees { median_px: f64 },
 

@@ -37,6 +37,10 @@ fn a_good_rig_passes_and_a_projector_turned_about_any_axis_does_not() {
     for axis in 0..3 {
         assert!(!check(&rig, Vector3::ith(axis, 0.2)).passed);
     }
+    // On a small board or a coarse projector, nothing else shows a roll.
+    let rolled = check(&rig, Vector3::z() * 0.12);
+    assert!((rolled.roll_deg.unwrap() - 0.12).abs() < 0.01 && good.roll_deg.unwrap() < 0.01);
+    assert!(matches!(&rolled.faults[..], [fault] if fault.contains("roll")));
     // Columns alone still show the turn that spoils depth most.
     rig.patterns.truncate(4);
     assert!(check(&rig, Vector3::zeros()).passed);

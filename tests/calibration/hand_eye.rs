@@ -144,3 +144,28 @@ fn motions_that_do_not_determine_the_answer_are_refused() {
     assert!(robot_pose([600.0, 0.0, 400.0], [0.0, 0.0, 0.0, 1.0]).is_err());
     assert!(robot_pose([0.6, 0.0, 0.4], [0.0; 4]).is_err());
 }
+
+#[test]
+fn a_result_tells_how_far_it_may_be_off() {
+    let solve = |stations: &[Station]| solve_hand_eye(stations, &board(), Mount::OnArm).unwrap();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(5);
+    let mut any = |reach: f64| [(); 3].map(|()| random.random_range(-reach..reach));
+    for (turn_deg, warnings) in [(30.0, 0), (5.0, 1)] {
+        let mut squares_mm2 = [0.0; 2];
+        for _ in 0..30 {
+            let noisy = |_| {
+                let exact = station(Mount::OnArm, pose([0.0, 0.0, 800.0], any(turn_deg)));
+                Station { camera_from_board: exact.camera_from_board * pose(any(0.2), any(0.15)), ..exact }
+            };
+            let result = solve(&(0..14).map(noisy).collect::<Vec<_>>());
+            assert_eq!(result.warnings([1.0]).iter().filter(|it| it.contains("uncertain")).count(), warnings);
+            let (miss_mm, _) = miss_mm_and_deg(&result.parent_from_camera, &parent_from_camera(Mount::OnArm));
+            squares_mm2 = [squares_mm2[0] + miss_mm.powi(2), squares_mm2[1] + result.doubt_mm.powi(2)];
+        }
+        assert!((0.5..2.0).contains(&(squares_mm2[0] / squares_mm2[1])), "{squares_mm2:?}");
+    }
+    let stations = stations(Mount::OnArm, 8, 3);
+    assert!(solve(&stations).warnings([1.002]).is_empty());
+    assert!(solve(&stations).warnings([0.98])[0].contains("-2.0% off"));
+    assert!(solve(&stations[..3]).warnings([1.0])[0].contains("either mount"));
+}

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use nalgebra::{DMatrix, DVector, Isometry3, IsometryMatrix3, Point3, Vector3};
+use nalgebra::{DMatrix, DVector, Isometry3, IsometryMatrix3, Point3, Rotation3, Vector3};
 use slcam::calibration::{Board, CalibrationError, RigFit, View, calibrate_rig};
 use slcam::camera::Replay;
 use slcam::camera::simulator::{Object, Rig, Scene, Shape};
@@ -102,6 +102,23 @@ fn wrong_corners_and_a_wrong_pose_are_left_out() {
     assert_eq!((skipped, fit.corners().count()), (vec![3], 9 * 63 - 5));
     assert!(matches!(fit.poses[3], Err(CalibrationError::Disagrees { .. })));
     check(&fit, &rig(MEDIUM).calibration, 0.002);
+}
+
+#[test]
+fn wrong_poses_that_bend_the_fit_to_themselves_are_left_out() {
+    let mut knocked = rig(MEDIUM);
+    let swivel = Rotation3::new(Vector3::y() * 0.2f64.to_radians());
+    knocked.calibration.projector_from_camera.append_rotation_mut(&swivel);
+    let late = views(&knocked, &board(), &ten_poses()[7..9]);
+    let mut smaller = TEN_VIEWS[4].clone();
+    smaller.corners.iter_mut().for_each(|it| it.board_m *= 1.25);
+    for (good, wrong) in
+        [(&TEN_VIEWS[..7], &late[..]), (&TEN_VIEWS[..4], &late[..1]), (&TEN_VIEWS[..4], &[smaller])]
+    {
+        let fit = calibrate(&[good, wrong].concat()).unwrap();
+        assert!(fit.poses.iter().enumerate().all(|(index, it)| it.is_ok() == (index < good.len())));
+        check(&fit, &rig(MEDIUM).calibration, 0.004);
+    }
 }
 
 #[test]

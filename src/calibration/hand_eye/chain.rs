@@ -3,10 +3,10 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::{Isometry3, Matrix3, Matrix6, SMatrix, UnitQuaternion, Vector3, Vector6};
+use nalgebra::{DMatrix, Isometry3, Matrix3, Matrix6, SMatrix, UnitQuaternion, Vector3, Vector6};
 
 use crate::calibration::least_squares::{
-    Unknowns, median, minimise, nearest_rotation, pose, pose_values, softening,
+    Solution, Unknowns, median, minimise, nearest_rotation, pose, pose_values, softening,
 };
 
 /// One station.
@@ -50,16 +50,29 @@ impl Ends {
 
     /// Refines both ends. Stations that miss by far more than most count for little, if `robustly`.
     pub fn refined(&self, links: &[Link], lever_m: f64, robustly: bool) -> Self {
+        let Unknowns { shared, poses } = self.solution(links, lever_m, robustly).unknowns;
+        Self { camera: pose(&shared), board: pose(&poses[0]) }
+    }
+
+    /// The standard deviations of the camera's position and of its rotation vector, if the stations'
+    /// misses are independent. Infinite if the links do not determine them.
+    pub fn doubt_m_and_rad(&self, links: &[Link], lever_m: f64) -> [f64; 2] {
+        let solution = self.solution(links, lever_m, false);
+        let variance = solution.cost / (6 * links.len() - 12) as f64;
+        let doubt = |all: DMatrix<f64>| [0, 3].map(|at| (variance * all.diagonal().rows(at, 3).sum()).sqrt());
+        solution.covariance().map_or([f64::INFINITY; 2], doubt)
+    }
+
+    fn solution(&self, links: &[Link], lever_m: f64, robustly: bool) -> Solution {
         let usual_m = median(links.iter().map(|it| self.miss_m(it, lever_m).norm()));
         let soft_m = if robustly { usual_m + 1e-5 } else { f64::INFINITY };
         let start =
             Unknowns { shared: pose_values(&self.camera).into(), poses: vec![pose_values(&self.board)] };
-        let solution = minimise(start, |_, camera, board| {
+        minimise(start, |_, camera, board| {
             let ends = Self { camera: pose(camera), board: pose(board) };
             let misses = links.iter().map(|it| ends.miss_m(it, lever_m));
             misses.flat_map(|miss| <[f64; 6]>::from(miss * softening(miss.norm(), soft_m))).collect()
-        });
-        Self { camera: pose(&solution.unknowns.shared), board: pose(&solution.unknowns.poses[0]) }
+        })
     }
 
     /// Both ends, in closed form.

@@ -2,6 +2,7 @@
 
 mod chain;
 mod turns;
+mod warnings;
 
 use nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
 
@@ -49,6 +50,12 @@ pub struct HandEye {
     pub parent_from_camera: Isometry3<f64>,
     /// One for each station.
     pub residuals: Vec<StationResidual>,
+    /// The standard deviation of the camera's position, as far as the residuals tell.
+    pub doubt_mm: f64,
+    /// The same for its orientation.
+    pub doubt_deg: f64,
+    /// Whether the stations would pass for the other mount too, as any three do.
+    pub fits_either_mount: bool,
 }
 
 /// How far a station sees the board from where the others do.
@@ -86,12 +93,11 @@ pub fn solve_hand_eye(
         _ => {}
     }
     let other = if mount == Mount::OnArm { Mount::Fixed } else { Mount::OnArm };
-    solve(stations, board, mount).map_err(|error| match error {
-        CalibrationError::MotionsDisagree { .. } if solve(stations, board, other).is_ok() => {
-            CalibrationError::OtherMount(other)
-        }
-        error => error,
-    })
+    match (solve(stations, board, mount), solve(stations, board, other)) {
+        (Err(CalibrationError::MotionsDisagree { .. }), Ok(_)) => Err(CalibrationError::OtherMount(other)),
+        (Ok(result), Ok(_)) => Ok(HandEye { fits_either_mount: true, ..result }),
+        (result, _) => result,
+    }
 }
 
 fn solve(stations: &[Station], board: &Board, mount: Mount) -> Result<HandEye, CalibrationError> {
@@ -122,7 +128,11 @@ fn solve(stations: &[Station], board: &Board, mount: Mount) -> Result<HandEye, C
             (1e3 * miss.translation.vector.norm(), miss.rotation.angle().to_degrees());
         StationResidual { translation_mm, rotation_deg, used }
     };
+    let [doubt_m, doubt_rad] = ends.doubt_m_and_rad(&sound, lever_m);
     let result = HandEye {
+        doubt_mm: 1e3 * doubt_m,
+        doubt_deg: doubt_rad.to_degrees(),
+        fits_either_mount: false,
         mount,
         parent_from_camera: ends.camera,
         residuals: links.iter().zip(used).map(residual).collect(),

@@ -1,5 +1,6 @@
 //! Both lenses and the baseline, from views of a board.
 
+mod influence;
 mod model;
 mod report;
 mod screen;

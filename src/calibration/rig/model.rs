@@ -68,6 +68,17 @@ impl Model {
             .collect()
     }
 
+    /// For each corner of a board in this pose, the longer of its two misses.
+    pub fn worse_misses_px(&self, pose: &[f64; 6], corners: &[Corner]) -> Vec<f64> {
+        misses_px(&self.calibration(), pose, corners).map(|[a, b]| a.norm().max(b.norm())).collect()
+    }
+
+    /// Refines one more board's pose, and leaves the rig as it is.
+    pub fn placed(&self, pose: &[f64; 6], corners: &[Corner], soft_px: f64) -> [f64; 6] {
+        let (rig, start) = (self.calibration(), Unknowns { shared: Vec::new(), poses: vec![*pose] });
+        minimise(start, |_, _, pose| residuals(&rig, pose, corners, soft_px)).unknowns.poses[0]
+    }
+
     /// Refines everything together. Misses beyond `soft_px` count less and less.
     pub fn fit(&self, views: &[Vec<Corner>], terms: Terms, soft_px: f64) -> Fitted {
         let is_free = |&index: &usize| match (index / LENS_VALUES, (index % LENS_VALUES).checked_sub(4)) {
@@ -83,9 +94,7 @@ impl Model {
         let start =
             Unknowns { shared: free.iter().map(|&it| self.values[it]).collect(), poses: self.poses.clone() };
         let solution = minimise(start, |view, shared, pose| {
-            let rig = calibration(self.sizes, &all_values(shared));
-            let misses = misses_px(&rig, pose, &views[view]).flatten();
-            misses.flat_map(|miss| <[f64; 2]>::from(miss * softening(miss.norm(), soft_px))).collect()
+            residuals(&calibration(self.sizes, &all_values(shared)), pose, &views[view], soft_px)
         });
 
         let place = |index| free.iter().position(|&it| it == index);
@@ -115,6 +124,11 @@ fn calibration(sizes: [Size; 2], values: &[f64; VALUES]) -> Calibration {
         }
     });
     Calibration { camera, projector, projector_from_camera: nalgebra::convert(pose(&values[BASELINE])) }
+}
+
+fn residuals(rig: &Calibration, pose: &[f64], corners: &[Corner], soft_px: f64) -> Vec<f64> {
+    let misses = misses_px(rig, pose, corners).flatten();
+    misses.flat_map(|miss| <[f64; 2]>::from(miss * softening(miss.norm(), soft_px))).collect()
 }
 
 fn misses_px(

@@ -1,7 +1,6 @@
 //! Finds the wrong corners and poses with a robust fit, free enough that distortion does not pass for error.
 
-use nalgebra::Vector2;
-
+use super::influence::hidden_outlier;
 use super::model::Model;
 use super::{MIN_SPREAD_PX, start};
 use crate::calibration::least_squares::median;
@@ -17,14 +16,13 @@ const WRONG_FACTOR: f64 = 3.0;
 pub(super) enum Screened {
     /// The corners without the wrong ones, and the miss from which one is doubtful.
     Sound { start: Box<Model>, corners: Vec<Vec<Corner>>, soft_px: f64 },
-    /// The worst of the views in which most corners are doubtful.
+    /// The worst of the views that disagree with the rest.
     Spoilt { view: usize, median_px: f64 },
 }
 
 pub(super) fn screen(views: Vec<Vec<Corner>>, sizes: [Size; 2]) -> Result<Screened, CalibrationError> {
     let misses_px = |model: &Model| -> Vec<Vec<f64>> {
-        let worse_px = |miss: &[Vector2<f64>; 2]| miss[0].norm().max(miss[1].norm());
-        model.misses_px(&views).iter().map(|view| view.iter().map(worse_px).collect()).collect()
+        model.poses.iter().zip(&views).map(|(pose, corners)| model.worse_misses_px(pose, corners)).collect()
     };
     let usual_px = |model: &Model| median(misses_px(model).concat());
     let refine =
@@ -42,9 +40,9 @@ pub(super) fn screen(views: Vec<Vec<Corner>>, sizes: [Size; 2]) -> Result<Screen
     let sound = |(corners, misses): (&Vec<Corner>, Vec<f64>)| {
         corners.iter().zip(misses).filter(|(_, it)| *it <= WRONG_FACTOR * soft_px).map(|it| *it.0).collect()
     };
-    Ok(Screened::Sound {
-        start: Box::new(start),
-        corners: views.iter().zip(misses).map(sound).collect(),
-        soft_px,
+    let corners: Vec<_> = views.iter().zip(misses).map(sound).collect();
+    Ok(match hidden_outlier(&model, &corners, soft_px, MIN_DOUBTFUL_PX) {
+        Some((view, median_px)) => Screened::Spoilt { view, median_px },
+        None => Screened::Sound { start: Box::new(start), corners, soft_px },
     })
 }

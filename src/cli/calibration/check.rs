@@ -38,6 +38,9 @@ pub struct Arguments {
     /// How far the codes may lie from where the calibration expects them
     #[arg(long, value_name = "PIXELS", value_parser = limit, default_value_t = Limits::default().misalignment_px)]
     max_misalignment_px: f64,
+    /// How far the projector may have turned about its own axis
+    #[arg(long, value_name = "DEGREES", value_parser = limit, default_value_t = Limits::default().roll_deg)]
+    max_roll_deg: f64,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -53,6 +56,7 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<ExitCode, 
     (limits.scale_error_percent, limits.misalignment_px) =
         (arguments.max_scale_error_percent, arguments.max_misalignment_px);
     (limits.flatness_mm, limits.noise_mm) = (arguments.max_flatness_mm, arguments.max_noise_mm);
+    limits.roll_deg = arguments.max_roll_deg;
 
     let accuracy = match &arguments.recording {
         Some(path) => {

@@ -68,9 +68,14 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     let (rms_mm, rms_deg) = result.rms_mm_and_deg();
     let parent_frame = arguments.parent_frame.as_deref().unwrap_or(mount.usual_parent_frame());
     show(format_args!(
-        "{rms_mm:.3} mm and {rms_deg:.3} degrees RMS; the camera's pose, as x y z qx qy qz qw:"
+        "{rms_mm:.3} mm and {rms_deg:.3} degrees RMS; the camera's pose, within {:.3} mm and {:.3} degrees, \
+         as x y z qx qy qz qw:",
+        result.doubt_mm, result.doubt_deg
     ));
     show(result.publisher_command(parent_frame, &arguments.camera_frame));
+    for warning in result.warnings(seen.iter().map(|(_, pose)| pose.scale)) {
+        log::warn!("{warning}");
+    }
     if let Some(path) = &arguments.output {
         io::write_hand_eye(path, &result, parent_frame, &arguments.camera_frame)?;
         show(format_args!("wrote {}", path.display()));

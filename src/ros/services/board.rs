@@ -71,14 +71,22 @@ fn check(station: &mut Station, request: &CheckAccuracyReq) -> Result<CheckAccur
         noise_mm: limit("max_noise_mm", request.max_noise_mm)?,
         misalignment_px: limit("max_misalignment_px", request.max_misalignment_px)?
             .unwrap_or(usual.misalignment_px),
+        roll_deg: limit("max_roll_deg", request.max_roll_deg)?.unwrap_or(usual.roll_deg),
     };
     let board = board(&request.board)?;
-    let Accuracy { distance_m, scale_error_percent, flatness_mm, noise_mm, misalignment_px, passed, faults } =
-        Accuracy::measure(&scan(station)?, &board, &limits)?;
+    let Accuracy {
+        distance_m,
+        scale_error_percent,
+        flatness_mm,
+        noise_mm,
+        misalignment_px,
+        roll_deg,
+        passed,
+        faults,
+    } = Accuracy::measure(&scan(station)?, &board, &limits)?;
     if !passed {
         log::warn!("the accuracy check failed: {}", faults.join("; "));
     }
-    let misalignment_px = misalignment_px.unwrap_or(f64::NAN);
     Ok(CheckAccuracyRes {
         passed,
         faults,
@@ -86,6 +94,7 @@ fn check(station: &mut Station, request: &CheckAccuracyReq) -> Result<CheckAccur
         scale_error_percent,
         flatness_mm,
         noise_mm,
-        misalignment_px,
+        misalignment_px: misalignment_px.unwrap_or(f64::NAN),
+        roll_deg: roll_deg.unwrap_or(f64::NAN),
     })
 }

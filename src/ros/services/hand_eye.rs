@@ -25,6 +25,7 @@ struct Progress {
     mount: Mount,
     parent_frame: String,
     stops: Vec<calibration::Station>,
+    board_scales: Vec<f64>,
 }
 
 pub(super) fn offer(server: &Server, jobs: &Jobs) {
@@ -64,7 +65,13 @@ impl Progress {
             "" => mount.usual_parent_frame().into(),
             _ => request.parent_frame,
         };
-        Ok(Self { board: board::board(&request.board)?, mount, parent_frame, stops: Vec::new() })
+        Ok(Self {
+            board: board::board(&request.board)?,
+            mount,
+            parent_frame,
+            stops: Vec::new(),
+            board_scales: Vec::new(),
+        })
     }
 
     fn add(&mut self, station: &mut Station, robot: &Pose) -> Result<HandEyeAddCaptureRes, CallError> {
@@ -76,6 +83,7 @@ impl Progress {
         let (found, board_pose) = board::find(station, &self.board)?;
         self.stops
             .push(calibration::Station { base_from_flange, camera_from_board: found.camera_from_board });
+        self.board_scales.push(found.scale);
         Ok(HandEyeAddCaptureRes { captures: self.stops.len() as u32, board_pose })
     }
 
@@ -84,6 +92,8 @@ impl Progress {
         let (rms_mm, rms_deg) = result.rms_mm_and_deg();
         let publisher_command = result.publisher_command(&self.parent_frame, camera_frame);
         log::info!("hand-eye fits to {rms_mm:.3} mm and {rms_deg:.3} degrees RMS: {publisher_command}");
+        let warnings = result.warnings(self.board_scales.iter().copied());
+        warnings.iter().for_each(|warning| log::warn!("{warning}"));
         Ok(HandEyeSolveRes {
             transform: TransformStamped {
                 header: Header {
@@ -97,6 +107,9 @@ impl Progress {
             publisher_command,
             rms_mm,
             rms_deg,
+            doubt_mm: result.doubt_mm,
+            doubt_deg: result.doubt_deg,
+            warnings,
             residuals_mm: result.residuals.iter().map(|it| it.translation_mm).collect(),
             residuals_deg: result.residuals.iter().map(|it| it.rotation_deg).collect(),
             used: result.residuals.iter().map(|it| it.used).collect(),

@@ -160,4 +160,5 @@ def test_the_services_find_check_and_place_whatever_the_settings(bench, rig, cli
     result = solve()
     assert (result.transform.header.frame_id, result.used) == ("flange", [True] * 5)
     assert result.publisher_command.endswith(" flange slcam_optical_frame") and max(result.residuals_mm) < 0.5
+    assert 0 < result.doubt_mm < 2 and result.warnings == []
     check_pose(result.transform.transform.translation, result.transform.transform.rotation, camera, 0.002)
