@@ -5,20 +5,19 @@ use std::error::Error;
 use std::path::PathBuf;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let root = PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    // The generator names a package after its folder, and this one's may be called anything.
-    for kind in ["msg", "srv"] {
-        let own = out.join("slcam").join(kind);
-        std::fs::create_dir_all(&own)?;
-        for entry in root.join(kind).read_dir()? {
-            let entry = entry?;
-            if entry.path().is_file() {
-                std::fs::copy(entry.path(), own.join(entry.file_name()))?;
-            }
+    // A copy: the generator names a package after its folder, and the checkout may be renamed or moved.
+    let package = out.join("slcam");
+    for entry in ["msg", "srv"].into_iter().flat_map(walkdir::WalkDir::new) {
+        let entry = entry?;
+        let copy = package.join(entry.path());
+        if entry.file_type().is_dir() {
+            std::fs::create_dir_all(copy)?;
+        } else {
+            std::fs::copy(entry.path(), copy)?;
         }
     }
-    println!("cargo:rustc-env=ROSRUST_MSG_PATH={0}/msg:{0}/srv:{1}/slcam", root.display(), out.display());
+    println!("cargo:rustc-env=ROSRUST_MSG_PATH={0}/msg:{0}/srv:{0}", package.display());
     // The generator would also crawl every sourced workspace.
     println!("cargo:rustc-env=CMAKE_PREFIX_PATH={}", out.display());
     println!("cargo:rerun-if-changed=msg");
