@@ -97,9 +97,7 @@ impl Publisher {
     }
 
     pub fn wanted_outputs(&self) -> Vec<Output> {
-        let mut outputs: Vec<_> = self.wanted().filter_map(|it| it.content.output()).collect();
-        outputs.dedup();
-        outputs
+        self.wanted().filter_map(|it| it.content.output()).collect()
     }
 
     /// Says that the robot may move.

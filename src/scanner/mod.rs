@@ -125,12 +125,9 @@ impl Scanner {
             check_room(pipeline, outputs)?;
             frames.reshape(layout).map_err(on(&scanner.device))?;
             let stamp = frames.fill(|frames| scanner.camera.acquire(frames))?;
-            let mut all = Vec::new();
-            for output in [outputs, &acquired(stamp)].concat() {
-                if !all.contains(&output) && pipeline.has_room(&[output]) {
-                    all.push(output);
-                }
-            }
+            let mut all = acquired(stamp);
+            all.retain(|&output| pipeline.has_room(&[output]));
+            all.extend(outputs);
             check_outputs(scanner.description(), &all)?;
             pipeline.decode(frames, &all, &scanner.settings, stamp).map_err(on(&scanner.device))
         })?;

@@ -140,19 +140,19 @@ impl Form {
                 format!("`{}` ({}) has {}", it.key(), it.name(it.key()), it.doc.replacen("No", "no", 1))
             })
             .collect();
-        let settings = (self.scope == Scope::ThreeD).then(|| self.pages[0].typed::<Settings>());
-        if settings.as_ref().is_some_and(|it| it.depth_crop && it.depth_range_mm[1] < NEAREST_SCENE_MM) {
+        if self.scope == Scope::TwoD {
+            return warnings;
+        }
+        let settings: Settings = self.pages[0].typed();
+        if settings.depth_crop && settings.depth_range_mm[1] < NEAREST_SCENE_MM {
             warnings.insert("`RegionOfInterest.Depth.Range` is in millimetres, but looks like metres".into());
         }
-        let is_tiny = |it: &Settings| {
-            let lengths = [it.box_origin_mm, it.box_a_mm, it.box_b_mm].concat();
-            let longest = lengths.iter().fold(0.0, |longest, length| length.abs().max(longest));
-            longest > 0.0 && longest < NEAREST_SCENE_MM
-        };
-        if settings.as_ref().is_some_and(|it| it.box_crop && is_tiny(it)) {
+        let corners_mm = [settings.box_origin_mm, settings.box_a_mm, settings.box_b_mm].concat();
+        let farthest_mm = corners_mm.iter().fold(0.0, |farthest, it| it.abs().max(farthest));
+        if settings.box_crop && farthest_mm > 0.0 && farthest_mm < NEAREST_SCENE_MM {
             warnings.insert("`RegionOfInterest.Box` is in millimetres, but looks like metres".into());
         }
-        if settings.is_some_and(|it| it.is_finer_than_sensor()) {
+        if settings.is_finer_than_sensor() {
             warnings.insert(
                 "`Processing.Resampling.Mode` has no effect beyond the sensor's own resolution".into(),
             );

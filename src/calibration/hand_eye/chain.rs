@@ -50,17 +50,20 @@ impl Ends {
 
     /// Refines both ends. Stations that miss by far more than most count for little, if `robustly`.
     pub fn refined(&self, links: &[Link], lever_m: f64, robustly: bool) -> Self {
-        let Unknowns { shared, poses } = self.solution(links, lever_m, robustly).unknowns;
-        Self { camera: pose(&shared), board: pose(&poses[0]) }
+        Self::of(&self.solution(links, lever_m, robustly))
     }
 
-    /// The standard deviations of the camera's position and of its rotation vector, if the stations'
-    /// misses are independent. Infinite if the links do not determine them.
-    pub fn doubt_m_and_rad(&self, links: &[Link], lever_m: f64) -> [f64; 2] {
+    /// Refines both ends with every station in full. With them come the standard deviations of the camera's
+    /// position (m) and rotation vector (rad), if the misses are independent; infinite if undetermined.
+    pub fn refined_with_doubt(&self, links: &[Link], lever_m: f64) -> (Self, [f64; 2]) {
         let solution = self.solution(links, lever_m, false);
         let variance = solution.cost / (6 * links.len() - 12) as f64;
         let doubt = |all: DMatrix<f64>| [0, 3].map(|at| (variance * all.diagonal().rows(at, 3).sum()).sqrt());
-        solution.covariance().map_or([f64::INFINITY; 2], doubt)
+        (Self::of(&solution), solution.covariance().map_or([f64::INFINITY; 2], doubt))
+    }
+
+    fn of(Solution { unknowns, .. }: &Solution) -> Self {
+        Self { camera: pose(&unknowns.shared), board: pose(&unknowns.poses[0]) }
     }
 
     fn solution(&self, links: &[Link], lever_m: f64, robustly: bool) -> Solution {

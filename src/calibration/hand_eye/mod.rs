@@ -120,7 +120,7 @@ fn solve(stations: &[Station], board: &Board, mount: Mount) -> Result<HandEye, C
     let used: Vec<_> = links.iter().map(|it| ends.miss_m(it, lever_m).norm() <= limit_m).collect();
     let sound: Vec<_> = links.iter().zip(&used).filter(|(_, used)| **used).map(|(it, _)| *it).collect();
     check_motions(&sound)?;
-    let ends = ends.refined(&sound, lever_m, false);
+    let (ends, [doubt_m, doubt_rad]) = ends.refined_with_doubt(&sound, lever_m);
 
     let residual = |(link, used)| {
         let miss = ends.miss(link);
@@ -128,7 +128,6 @@ fn solve(stations: &[Station], board: &Board, mount: Mount) -> Result<HandEye, C
             (1e3 * miss.translation.vector.norm(), miss.rotation.angle().to_degrees());
         StationResidual { translation_mm, rotation_deg, used }
     };
-    let [doubt_m, doubt_rad] = ends.doubt_m_and_rad(&sound, lever_m);
     let result = HandEye {
         doubt_mm: 1e3 * doubt_m,
         doubt_deg: doubt_rad.to_degrees(),

@@ -32,9 +32,10 @@ pub(super) fn hidden_outlier(
     let all = fit(model, &kept);
     let mut rest = all.model.clone();
     for _ in 0..(views.len() / 3).min(views.len() - MIN_POSES) {
-        let miss_px = |place: &usize| median(rest.worse_misses_px(&rest.poses[*place], &views[kept[*place]]));
+        let miss_px = |(pose, &view): (_, &usize)| median(rest.worse_misses_px(pose, &views[view]));
+        let misses_px: Vec<_> = rest.poses.iter().zip(&kept).map(miss_px).collect();
         let mut suspects: Vec<_> = (0..kept.len()).collect();
-        suspects.sort_by(|a, b| miss_px(b).total_cmp(&miss_px(a)));
+        suspects.sort_by(|&a, &b| misses_px[b].total_cmp(&misses_px[a]));
         let without = |place: usize| -> (Fitted, Vec<usize>) {
             let (mut model, mut kept) = (rest.clone(), kept.clone());
             model.poses.remove(place);
