@@ -54,6 +54,14 @@ fn fringes_alone() {
 }
 
 #[test]
+fn micro_phase_on_one_axis_and_an_xor_code_on_the_other() {
+    let fringes = [(20.0, 6), (18.2, 1), (20.7, 1), (22.9, 1), (24.1, 1)]
+        .map(|(period_px, steps)| Group::Phase(Phase::new(Axis::Columns, period_px, steps)));
+    let xor = Gray { xor: Some(2), reversed: true, inverses: true, ..Gray::new(Axis::Rows, 7, 8.0) };
+    check(&[&fringes[..], &[Group::Gray(xor)]].concat(), |_| {});
+}
+
+#[test]
 fn gray_on_both_axes() {
     let gray = |axis| Group::Gray(Gray { inverses: true, ..Gray::new(axis, 8, 5.0) });
     check(&[gray(Axis::Columns), gray(Axis::Rows), Group::White {}, Group::Black {}], |_| {});

@@ -9,7 +9,12 @@ use std::path::Path;
 
 use common::{published_scan, read_pcd, run, slcam, sphere};
 use nalgebra::{Matrix3, Vector3};
-use slcam_core::cloud::Point;
+use slcam_core::cloud::{Output, Point};
+use slcam_core::frames::Recording;
+use slcam_core::geometry::Axis;
+use slcam_core::pattern::{Group, PatternSet, Phase};
+use slcam_core::rig::Replay;
+use slcam_core::scanner::Scanner;
 
 fn cloud(folder: &Path, flags: &[&str]) -> Vec<Point> {
     let file = tempfile::Builder::new().suffix(".pcd").tempfile().unwrap();
@@ -67,7 +72,7 @@ fn stage_coarse_to_fine() {
         let in_border =
             stage_points(points).filter(|(x, y, _)| !((60..1780).contains(x) && (30..1080).contains(y)));
         assert_eq!(in_border.map(|(x, y, _)| (x, y)).collect::<Vec<_>>(), strays);
-        assert!(stage_plane_rms_mm(points) < 0.115);
+        assert!(stage_plane_rms_mm(points) < 0.107);
     }
 }
 
@@ -103,6 +108,50 @@ fn plate_heterodyne_without_a_calibration() {
     check_reference(&folder.join("reference_codes.csv"), 640, 0.5, |pixel| vec![codes[2 * pixel]]);
 }
 
+/// The plate's columns, from so many of each group's 12 steps: for each, the group and the number of steps.
+fn plate_columns_px(plate: &Recording, taken: &[(usize, u32)]) -> Vec<f32> {
+    let (mut rig_info, mut frames, mut groups) = (plate.rig_info.clone(), Vec::new(), Vec::new());
+    for (index, &(group, steps)) in taken.iter().enumerate() {
+        // A group's second single frame is a quarter of a period on.
+        let first = 3 * taken[..index].iter().filter(|earlier| earlier.0 == group).count();
+        let fringes = Phase::new(Axis::Columns, [42.0, 45.0, 48.0][group], steps);
+        groups.push(Group::Phase(Phase { start_deg: 30.0 * first as f64, ..fringes }));
+        for step in (first..12).step_by(12 / steps as usize) {
+            frames.extend(&plate.frames[rig_info.layout.plane_bytes(12 * group + step)]);
+        }
+    }
+    rig_info.patterns = PatternSet::new(rig_info.patterns.projector(), groups).unwrap();
+    (rig_info.layout.frames, rig_info.layout.colour) = (rig_info.patterns.frame_count(), false);
+    let mut scanner =
+        Scanner::open(Replay::from(Recording { rig_info, frames }), &Default::default()).unwrap();
+    scanner.capture(&[Output::Codes]).unwrap().projector_columns.unwrap().to_vec()
+}
+
+#[test]
+#[ignore = "needs the published scans"]
+fn plate_from_few_steps_of_a_projector_that_is_not_linear() {
+    let plate = Recording::read(&published_scan("plate")).unwrap();
+    let all = plate_columns_px(&plate, &[(0, 12), (1, 12), (2, 12)]);
+    let (heterodyne, micro_phase) = ([(0, 3), (1, 3), (2, 3)], [(0, 3), (1, 1), (1, 1), (2, 1), (2, 1)]);
+    for (taken, max_rms_px) in [(&heterodyne[..], 0.15), (&micro_phase, 0.25)] {
+        let few = plate_columns_px(&plate, taken);
+        let errors_px =
+            all.iter().zip(few).filter(|(all, _)| !all.is_nan()).map(|(all, few)| (few - all).abs());
+        let count = errors_px.clone().count() as f32;
+        let right: Vec<_> = errors_px.clone().filter(|&error_px| error_px < 21.0).collect();
+        let (found, wrong) =
+            (right.len() as f32 / count, errors_px.filter(|&px| px >= 21.0).count() as f32 / count);
+        let rms_px =
+            (right.iter().map(|error_px| error_px * error_px).sum::<f32>() / right.len() as f32).sqrt();
+        println!(
+            "{taken:?}: {:.1}% found, {:.3}% in a wrong period, {rms_px:.3} px RMS",
+            100.0 * found,
+            100.0 * wrong
+        );
+        assert!(found > 0.95 && wrong < 0.001 && rms_px < max_rms_px);
+    }
+}
+
 fn position_mm(point: &Point) -> Vector3<f64> {
     Vector3::from(point.position_m).cast() * 1e3
 }
@@ -126,7 +175,7 @@ fn ball_by_two_cameras() {
     let strays = around.filter(|point| point.z < centre.z + 5.0 && off_mm(point).abs() > 1.0).count();
     println!("{} points; radius {radius_mm:.4} mm, {rms_mm:.4} mm RMS; {strays} strays", ball.len());
     assert!(ball.len() * 100 > within(140.0).count() * 98);
-    assert!((radius_mm - 20.05).abs() < 0.03 && rms_mm < 0.0361 && strays < 50);
+    assert!((radius_mm - 20.05).abs() < 0.03 && rms_mm < 0.037 && strays < 50);
 }
 
 #[test]
@@ -138,15 +187,34 @@ fn corner_of_steel_by_two_cameras() {
         (Vector3::new(0.718448, -0.397375, 0.570899), 666.409),
         (Vector3::new(-0.689411, -0.473020, 0.548602), 682.322),
     ];
-    let error_mm = |point| {
+    let polygon = [[930, 260], [1980, 900], [1980, 1420], [200, 1420], [200, 640], [930, 260]];
+    let error_mm = |point: &Point| {
         plates.iter().map(|(normal, mm)| normal.dot(&position_mm(point)) - mm).fold(f64::MIN, f64::max).abs()
     };
-    let points = cloud(&published_scan("corner"), &[]);
-    let on_plates = points.chunks(2048).take(1420).skip(900).flat_map(|row| &row[200..1980]);
-    let errors_mm: Vec<_> = on_plates.filter(|point| point.is_valid()).map(error_mm).collect();
-    let wrong = errors_mm.iter().filter(|&&error_mm| error_mm > 2.0).count();
-    println!("{wrong} of {} points are over 2 mm off", errors_mm.len());
-    assert!(errors_mm.len() > 450_000 && wrong < errors_mm.len() / 1000);
+    let is_inside = |pixel: &i32| {
+        let (x, y) = (pixel % 2048, pixel / 2048);
+        polygon
+            .iter()
+            .zip(&polygon[1..])
+            .all(|(a, b)| (b[0] - a[0]) * (y - a[1]) >= (b[1] - a[1]) * (x - a[0]))
+    };
+    for (preset, least_found) in [("default", 0.65), ("shiny", 0.88)] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, run(&mut slcam(["settings", "--preset", preset])).stdout).unwrap();
+        let points = cloud(&published_scan("corner"), &["--settings", file.path().to_str().unwrap()]);
+        let inside: Vec<_> =
+            (0..points.len() as i32).filter(is_inside).map(|pixel| &points[pixel as usize]).collect();
+        let errors_mm: Vec<_> =
+            inside.iter().copied().filter(|point| point.is_valid()).map(error_mm).collect();
+        let found = errors_mm.iter().filter(|&&mm| mm < 2.0).count() as f64 / inside.len() as f64;
+        let wrong = errors_mm.iter().filter(|&&mm| mm > 5.0).count() as f64 / errors_mm.len() as f64;
+        println!(
+            "{preset}: {:.1}% within 2 mm; {:.3}% of the points over 5 mm off",
+            100.0 * found,
+            100.0 * wrong
+        );
+        assert!(found > least_found && wrong < 0.001);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use slcam_core::geometry::{Axis, Size};
 use slcam_core::pattern::{Group, PatternSet, Phase};
-use slcam_core::projector::{Projector, ProjectorConfig, ProjectorError, Timing, default_patterns};
+use slcam_core::projector::{NamedPatterns, Projector, ProjectorConfig, ProjectorError, Timing};
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
@@ -71,10 +71,8 @@ impl Drop for Xvfb {
 }
 
 fn default_groups() -> Vec<Group> {
-    default_patterns(
-        &ProjectorConfig::Video { display: None, output: None, settle_ms: 0.0, gamma: 2.2 },
-        SIZE,
-    )
+    NamedPatterns::Precise
+        .groups(&ProjectorConfig::Video { display: None, output: None, settle_ms: 0.0, gamma: 2.2 }, SIZE)
 }
 
 fn prepare_defaults(projector: &mut dyn Projector) -> Timing {
@@ -102,7 +100,7 @@ fn every_frame_gives_the_light_that_its_pattern_asks_for() {
                 if group.axis() == Some(Axis::Rows) { pixel / SIZE.width } else { pixel % SIZE.width };
             let light = (f64::from(level) / 255.0).powf(2.2);
             assert!(
-                (light - brightness * group.brightness(step, at_px.into())).abs() < 0.007,
+                (light - brightness * group.brightness(step, at_px.into(), SIZE)).abs() < 0.007,
                 "frame {frame}, pixel {pixel}"
             );
         }

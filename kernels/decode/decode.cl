@@ -3,6 +3,8 @@
 typedef struct {
     floats position_px;
     floats snr;
+    // How many pixels' coarse patterns told the period.
+    floats pixels;
     // Why the code cannot be trusted, or REASON_VALID.
     ints reason;
     // The fringes' amplitude, scaled to the darkest acquisition.
@@ -16,45 +18,71 @@ typedef struct {
 
 #if PHASE_GROUPS > 0
 
-INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first,
-                      bool wants_ratio) {
-    Fringes fringes;
-    read_fringes(pixel, noise, &fringes);
+// Noise alone seldom parts the levels at this many times the least SNR that unwrapping needs.
+#define SAFE_UNWRAPPING_RATIO 2.5f
+
+typedef struct {
+    // NaN if the patterns disagree.
+    floats position_px;
+    ints is_ambiguous;
+} Place;
+
+INLINE Place place_of(const Signal *signal, Noise noise, __global const float *stripes, int first) {
+    const Fringes *fringes = &signal->fringes;
 #if defined(AMBIGUOUS_LEVEL)
-    const floats rough_px = resolve_fringe_order(stripes, first, level_cycles(&fringes, AMBIGUOUS_LEVEL));
-    const floats position_px = unwrap_from(&fringes, LOAD(stripes + first), rough_px);
-    const ints ambiguous = isnan(rough_px);
+    const floats rough_px = resolve_fringe_order(stripes, first, level_cycles(fringes, AMBIGUOUS_LEVEL));
+    const Place place = {unwrap_from(fringes, LOAD(stripes + first), rough_px), isnan(rough_px)};
 #elif GRAY_BITS > 0
-    const GrayCode gray = read_gray(pixel, noise);
-    const floats position_px = unwrap_from(&fringes, gray.stripe_centre_px, gray.stripe_centre_px);
-    const ints ambiguous = !gray.readable;
+    const GrayCode gray = gray_code(&signal->bits, noise);
+    const Place place = {unwrap_from(fringes, gray.stripe_centre_px, gray.stripe_centre_px), !gray.readable};
+#elif SINGLES > 0
+    const FringeOrder order = search_orders(&signal->singles, fringes);
+    const Unwrapped unwrapped = unwrap_levels(fringes, 0, order.position_px);
+    const Place place = {(order.fits & is_consistent(unwrapped)) ? unwrapped.position_px : NAN,
+                         order.fits & !order.is_unrivalled};
 #else
-    const floats position_px = unwrap(&fringes);
-    const ints ambiguous = 0;
+    const Place place = {unwrap(fringes), (ints)0};
 #endif
-    const float variance_share = 2.0f / PHASE_STEPS[PHASE_GROUPS - 1];
-    const floats deviation = sqrt(variance_share * variance_at(noise, fringes.mean));
-    Code code = {position_px, fringes.amplitude / deviation, (ints)REASON_VALID, fringes.amplitude * noise.to_darkest};
+    return place;
+}
+
+INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first,
+                      bool asks_neighbours, bool wants_ratio) {
+    Signal signal;
+    const Fringes *fringes = &signal.fringes;
+    read_signal(pixel, noise, &signal);
+    refit_clipped(pixel, noise, &signal.fringes);
+    const floats snr = fringes->amplitude / fringes->deviation;
+    const ints faint = (fringes->amplitude < noise.min_amplitude) | (snr < MIN_LIT_SNR);
+    ints is_clipped = fringes->is_clipped;
+#if SINGLES > 0
+    is_clipped |= start_singles(&signal.singles, pixel, noise, fringes);
+#endif
+    Place place = place_of(&signal, noise, stripes, first);
+#ifndef AMBIGUOUS_LEVEL
+    const floats least_snr = isnan(place.position_px) ? (floats)SAFE_UNWRAPPING_RATIO : (floats)1.0f;
+    const ints in_doubt = (place.is_ambiguous | (snr < least_snr * MIN_UNWRAPPING_SNR)) & !(faint | is_clipped);
+    if (asks_neighbours && ANY(in_doubt) && has_neighbours(first)) {
+        add_neighbours(&signal, pixel, noise, first, in_doubt);
+        place = place_of(&signal, noise, stripes, first);
+    }
+#endif
+    Code code = {place.position_px, snr, signal.pixels, (ints)REASON_VALID, fringes->amplitude * noise.to_darkest};
 
     // Each reason overrides those before it.
-    const ints inconsistent = !on_projector(position_px) | is_unsteady(&fringes, deviation, MAX_MEAN_SPREAD);
+    const ints inconsistent = !on_projector(place.position_px) | is_unsteady(fringes, MAX_MEAN_SPREAD);
     code.reason = inconsistent ? REASON_INCONSISTENT : code.reason;
-    code.reason = ambiguous ? REASON_AMBIGUOUS : code.reason;
-    const ints faint = (fringes.amplitude < noise.min_amplitude) | (code.snr < MIN_LIT_SNR);
+    code.reason = place.is_ambiguous ? REASON_AMBIGUOUS : code.reason;
     code.reason = faint ? REASON_NOISY : code.reason;
-    code.reason = (faint & (code.snr < MIN_LIT_SNR)) ? REASON_UNLIT : code.reason;
-    code.reason = fringes.peak >= noise.clip_level ? REASON_CLIPPED : code.reason;
+    code.reason = snr < MIN_LIT_SNR ? REASON_UNLIT : code.reason;
+    code.reason = is_clipped ? REASON_CLIPPED : code.reason;
 
     if (wants_ratio) {
         const ints valid = code.reason == REASON_VALID;
-        const floats known_px = valid ? position_px : 0.0f;
-#if GRAY_BITS > 0
-        const floats coarse_modulation = 0.5f * steady_gray_contrast(pixel, noise, known_px);
-#else
-        const floats coarse_modulation = sqrt(fringes.squared_amplitudes[0]);
-#endif
-        const ints unmixed = valid & (coarse_modulation > 0.0f) & fringes_agree(&fringes, code.snr, known_px);
-        code.modulation_ratio = unmixed ? fringes.amplitude / coarse_modulation : 0.0f;
+        const floats known_px = valid ? place.position_px : 0.0f;
+        const floats coarse = coarse_modulation(pixel, noise, fringes, known_px);
+        const ints unmixed = valid & (coarse > 0.0f) & fringes_agree(fringes, snr, known_px);
+        code.modulation_ratio = unmixed ? fringes->amplitude / coarse : 0.0f;
     }
     return code;
 }
@@ -62,19 +90,33 @@ INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const 
 #else
 
 INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first,
-                      bool wants_ratio) {
-    const GrayCode gray = read_gray(pixel, noise);
-    const floats snr = gray.contrast / sqrt(2.0f * variance_at(noise, gray.mean));
-    Code code = {gray.position_px, snr, (ints)REASON_VALID, gray.contrast * noise.to_darkest};
-
-    // Each reason overrides those before it. The last stripe's middle may lie beyond the projector's edge.
-    code.reason = gray.stripe_centre_px - 0.5f * STRIPE_PX < EXTENT_PX ? code.reason : REASON_INCONSISTENT;
-    code.reason = gray.readable ? code.reason : REASON_AMBIGUOUS;
+                      bool asks_neighbours, bool wants_ratio) {
+    Signal signal;
+    read_signal(pixel, noise, &signal);
+    const floats contrast = signal.bits.contrast, mean = signal.bits.mean;
+    const floats snr = contrast / sqrt(2.0f * variance_at(noise, mean));
     // Contrast is twice an amplitude, and the finest bits have about half of it.
-    code.reason = gray.contrast < 4.0f * noise.min_amplitude ? REASON_NOISY : code.reason;
+    const ints faint = contrast < 4.0f * noise.min_amplitude;
+    GrayCode gray = gray_code(&signal.bits, noise);
+#if !IS_PLAIN_GRAY
+    // Where many frames change at once, only the pixels on either side can be read.
+    const ints in_doubt = !(gray.readable | faint);
+    if (asks_neighbours && ANY(in_doubt) && has_neighbours(first)) {
+        add_neighbours(&signal, pixel, noise, first, in_doubt);
+        gray = gray_code(&signal.bits, noise);
+    }
+#endif
+    Code code = {gray.position_px, snr, signal.pixels, (ints)REASON_VALID, contrast * noise.to_darkest};
+
+    // Each reason overrides those before it. The outermost stripe's middle may lie beyond the projector's edge.
+    const floats half_stripe_px = 0.5f * STRIPE_PX;
+    const ints is_shown = (gray.stripe_centre_px - half_stripe_px < EXTENT_PX) & (gray.stripe_centre_px + half_stripe_px > -1.0f);
+    code.reason = is_shown ? code.reason : REASON_INCONSISTENT;
+    code.reason = gray.readable ? code.reason : REASON_AMBIGUOUS;
+    code.reason = faint ? REASON_NOISY : code.reason;
     code.reason = snr < MIN_LIT_SNR ? REASON_UNLIT : code.reason;
     // Clipped bright stripes do no harm until the dark ones are nearly as bright.
-    ints washed_out = (code.reason != REASON_VALID) & (gray.mean + 0.5f * gray.contrast >= noise.clip_level);
+    ints washed_out = (code.reason != REASON_VALID) & (mean + 0.5f * contrast >= noise.clip_level);
 #if GRAY_INVERSES && GRAY_BITS > 1
     // The finest bits go first. One that is lost costs only precision.
     const int second_last = GRAY_FIRST + 2 * (GRAY_BITS - 2);
@@ -95,6 +137,7 @@ INLINE Code merged(Code a, Code b) {
     const Code code = {
         agree ? mean_px : (b_is_better ? b.position_px : a.position_px),
         agree ? sqrt(a_weight + b_weight) : max_of(a.snr, b.snr),
+        b_is_better ? b.pixels : a.pixels,
         // Of two reasons, the later in their list says more.
         min(a.reason, b.reason) == REASON_VALID ? (ints)REASON_VALID : max(a.reason, b.reason),
         b_is_better ? b.modulation : a.modulation,
@@ -105,7 +148,8 @@ INLINE Code merged(Code a, Code b) {
 
 // A result that nobody wants is a null pointer. `modulations` and `modulation_ratios` come together.
 __kernel void decode(Span span, __global const SAMPLE *restrict frames, int frames_offset, int acquisitions, __constant Noise *noise,
-                     __global const float *restrict stripes, float min_snr, __global const float *restrict rays,
+                     __global const float *restrict stripes, __global const GridSums *restrict grid, float min_snr, float min_unwrapping_snr,
+                     __global const float *restrict rays,
                      __global float *restrict inverse_depth, __global float *restrict codes,
                      __global float *restrict code_surface, __global float *restrict snrs,
                      __global float *restrict modulations,
@@ -118,12 +162,14 @@ __kernel void decode(Span span, __global const SAMPLE *restrict frames, int fram
     for (int acquisition = 0; acquisition < acquisitions; acquisition++) {
         const size_t planes = (size_t)acquisition * PLANE_STRIDE;
         Code code = read_code(frames + planes * FRAMES + first, noise[acquisition], stripes + planes, first,
-                              modulation_ratios != 0);
+                              true, modulation_ratios != 0);
+        code.position_px = without_pixel_grid(code.position_px, grid, first, acquisition);
         code.snr = code.reason == REASON_VALID ? code.snr : 0.0f;
         if (acquisition == 0) all = code;
         else all = merged(all, code);
     }
-    all.reason = ((all.reason == REASON_VALID) & (all.snr < min_snr)) ? REASON_NOISY : all.reason;
+    const ints noisy = (all.snr < min_snr) | (all.snr * all.snr * all.pixels < min_unwrapping_snr * min_unwrapping_snr);
+    all.reason = ((all.reason == REASON_VALID) & noisy) ? REASON_NOISY : all.reason;
     all.reason = in_image(span, first) ? all.reason : REASON_UNLIT;
     const ints valid = all.reason == REASON_VALID;
     if (codes) STORE(valid ? all.position_px : NAN, codes + first);

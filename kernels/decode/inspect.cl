@@ -57,18 +57,16 @@ INLINE void add_offset(__global FrameEvidence *evidence, ints mask, floats resid
 // the image. A wrong frame leaves a constant, or something that follows the phase itself.
 INLINE void inspect_fit(__global FrameEvidence *evidence, ints usable, __global const SAMPLE *pixel,
                         const Fringes *fringes) {
-    const int finest = PHASE_GROUPS - 1, steps = PHASE_STEPS[finest];
-    if (steps < 4) return;
+    if (FINEST_STEPS < 4) return;
     floats x = 0.0f, y = 0.0f;
-    UNROLL for (int k = 0; k < MAX_STEPS; k++) {
-        if (k >= steps) continue;
-        const floats value = sample(pixel, PHASE_FIRST[finest] + k);
+    UNROLL for (int k = 0; k < FINEST_STEPS; k++) {
+        const floats value = sample(pixel, PHASE_FIRST[FINEST] + k);
         x += value * SECOND_HARMONIC[2 * k];
         y += value * SECOND_HARMONIC[2 * k + 1];
     }
     x /= fringes->amplitude;
     y /= fringes->amplitude;
-    const floats cosine = cos_cycles(fringes->cycles[finest]), sine = cos_cycles(fringes->cycles[finest] - 0.25f);
+    const floats cosine = cos_cycles(fringes->cycles[FINEST]), sine = sin_cycles(fringes->cycles[FINEST]);
     add_count(&evidence->fit_samples, usable);
     UNROLL for (int order = -1; order <= 1; order++) {
         const floats c = order == 0 ? (floats)1.0f : cosine, s = (float)order * sine;
@@ -77,7 +75,7 @@ INLINE void inspect_fit(__global FrameEvidence *evidence, ints usable, __global 
     }
 }
 
-#if GRAY_BITS == 0
+#if GRAY_BITS == 0 && SINGLES == 0
 INLINE void inspect_levels(__global FrameEvidence *evidence, ints usable, const Fringes *fringes) {
     const float middle_px = 0.5f * (EXTENT_PX - 1.0f), span_px = LEVEL_PERIOD_PX[0];
     floats position_px = middle_px + span_px * wrapped(level_cycles(fringes, 0) - middle_px / span_px);
@@ -137,7 +135,7 @@ INLINE ints is_unpaired(__global const SAMPLE *pixel, Noise noise) {
 INLINE void inspect(__global FrameEvidence *evidence, ints inside, __global const SAMPLE *pixel, Noise noise,
                     __global const float *stripes, int first) {
     __global const SAMPLE *before = pixel - ACROSS_STRIPES, *after = pixel + ACROSS_STRIPES;
-    const Code code = read_code(pixel, noise, stripes, first, false);
+    const Code code = read_code(pixel, noise, stripes, first, false, false);
     const ints has_signal = (code.reason == REASON_VALID) | (code.reason >= REASON_AMBIGUOUS);
     const ints usable = inside & has_signal & (code.snr >= max(MIN_INSPECTED_SNR, MIN_UNWRAPPING_SNR));
 #if defined(WHITE_FRAME) && PHASE_GROUPS == 0
@@ -155,17 +153,17 @@ INLINE void inspect(__global FrameEvidence *evidence, ints inside, __global cons
     Fringes fringes;
     read_fringes(pixel, noise, &fringes);
     add_count(&evidence->unsteady,
-              usable & is_unsteady(&fringes, fringes.amplitude / code.snr, SUSPICIOUS_MEAN_SPREAD));
-    inspect_fit(evidence, usable, pixel, &fringes);
+              usable & is_unsteady(&fringes, SUSPICIOUS_MEAN_SPREAD));
+    inspect_fit(evidence, usable & !fringes.is_clipped, pixel, &fringes);
 #ifdef WHITE_FRAME
     // White less black is at least twice the fringes' amplitude.
     const floats contrast = sample(pixel, WHITE_FRAME) - sample(pixel, BLACK_FRAME);
     add_count(&evidence->white_too_dark, usable & (contrast < 0.5f * fringes.amplitude));
 #endif
 #endif
-#if GRAY_BITS == 0
+#if GRAY_BITS == 0 && SINGLES == 0
     inspect_levels(evidence, usable, &fringes);
-#else
+#elif GRAY_BITS > 0
     add_count(&evidence->unpaired, usable & is_unpaired(pixel, noise));
     const GrayCode gray_before = read_gray(before, noise), gray_after = read_gray(after, noise);
     const ints readable =

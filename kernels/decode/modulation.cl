@@ -8,7 +8,7 @@
 #define CONTRAST_NOISES 2.5f
 #define MIXED_RESIDUAL_CYCLES 0.08f
 
-#if GRAY_BITS > 0
+#if GRAY_BITS > 0 && IS_PLAIN_GRAY
 
 // The bits' contrast, or zero if one that is clear of its edges has much less.
 INLINE floats steady_gray_contrast(__global const SAMPLE *pixel, Noise noise, floats position_px) {
@@ -28,6 +28,19 @@ INLINE floats steady_gray_contrast(__global const SAMPLE *pixel, Noise noise, fl
 #endif
 
 #if PHASE_GROUPS > 0
+
+// Where no pattern is coarse, the mean light stands in for one: it too holds all that other surfaces add.
+INLINE floats coarse_modulation(__global const SAMPLE *pixel, Noise noise, const Fringes *fringes, floats position_px) {
+#if GRAY_BITS > 0 && IS_PLAIN_GRAY
+    return 0.5f * steady_gray_contrast(pixel, noise, position_px);
+#elif GRAY_BITS == 0 && SINGLES == 0
+    return sqrt(fringes->squared_amplitudes[0]);
+#elif defined(WHITE_FRAME)
+    return 0.5f * (sample(pixel, WHITE_FRAME) - sample(pixel, BLACK_FRAME));
+#else
+    return fringes->mean;
+#endif
+}
 
 INLINE ints fringes_agree(const Fringes *fringes, floats snr, floats position_px) {
     ints mixed = 0;

@@ -1,5 +1,11 @@
 // Tells light from noise. The host measures the noise of each acquisition.
 
+// The periodic error of a group's phase: the host's `PhaseError`.
+#define HARMONICS 5
+typedef struct {
+    float harmonics[HARMONICS];
+} PhaseError;
+
 typedef struct {
     float dark_variance;
     float variance_per_level;
@@ -9,6 +15,9 @@ typedef struct {
     float clip_level;
     // Scales this acquisition's levels to the darkest one's.
     float to_darkest;
+#if PHASE_GROUPS > 0
+    PhaseError phase_errors[PHASE_GROUPS];
+#endif
 } Noise;
 
 // Pure noise passes this ratio in one pixel of 25,000.

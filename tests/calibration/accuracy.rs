@@ -135,8 +135,13 @@ fn clutter_that_continues_the_squares_is_not_taken_for_the_board() {
     let truth = pose([20.0, -10.0, 780.0], [15.0, 10.0, 5.0]);
     let mut scene = scene(&board(), truth);
     let shape = Shape::Block { size_m: Vector3::new(0.022, 0.022, 1e-4) };
-    let blot =
-        |at_mm| Object { shape, pose: truth * pose(at_mm, [0.0; 3]), reflectance: [0.08; 3], gloss: 0.0 };
+    let blot = |at_mm| Object {
+        shape,
+        pose: truth * pose(at_mm, [0.0; 3]),
+        reflectance: [0.08; 3],
+        gloss: 0.0,
+        gloss_blur_rad: 0.0,
+    };
     scene.objects.extend([[-33.0, -99.0, 0.0], [121.0, 11.0, 0.0]].map(blot));
     let found = BoardPose::find(&scan(record(&rig(SMALL), scene)), &board()).unwrap();
     assert!(truth.inv_mul(&found.camera_from_board).translation.vector.norm() < 1e-4);

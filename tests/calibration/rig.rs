@@ -67,6 +67,7 @@ pub fn check_spheres(rig: &Rig, calibration: &Calibration) -> [f64; 3] {
         pose: pose(at_mm, [0.0; 3]),
         reflectance: [0.7; 3],
         gloss: 0.0,
+        gloss_blur_rad: 0.0,
     };
     let mut recording = record(rig, Scene { objects: pairs_mm.into_iter().flatten().map(ball).collect() });
     recording.rig_info.calibration = Some(calibration.clone());

@@ -64,8 +64,11 @@ pub fn scene(board: &Board, pose: Isometry3<f64>) -> Scene {
         pose: Isometry3::translation(0.0, 0.0, 1.2),
         reflectance: [0.4; 3],
         gloss: 0.0,
+        gloss_blur_rad: 0.0,
     };
-    Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3], gloss: 0.0 }, wall] }
+    Scene {
+        objects: vec![Object { shape, pose, reflectance: [0.7; 3], gloss: 0.0, gloss_blur_rad: 0.0 }, wall],
+    }
 }
 
 pub fn record(rig: &Rig, scene: Scene) -> Recording {

@@ -10,7 +10,7 @@ use slcam_core::pattern::{Gray, Group, Phase};
 use slcam_core::rig::Replay;
 use slcam_core::rig::simulator::{Rig, Scene, Simulator};
 
-use crate::{BLACK, WHITE, gray, judge, open_raw, phase};
+use crate::{BLACK, WHITE, gray, judge, micro_phase, open_raw, phase};
 
 const SIZE: Size = Size::new(323, 199);
 
@@ -36,7 +36,9 @@ fn pixels() -> impl Iterator<Item = (usize, u32, u32)> {
 }
 
 /// Checks the cloud against the truth, to `max_rms_mm`, and against the judge.
-fn check(rig: Rig, axis: Axis, max_rms_mm: f64) {
+fn check(mut rig: Rig, axis: Axis, max_rms_mm: f64) {
+    // The judge leaves a projector's ripple in.
+    rig.gamma = 1.0;
     for work_layout in [WorkLayout::Cpu, WorkLayout::Gpu] {
         let mut simulator = Simulator::new(rig.clone(), Scene::demo()).unwrap();
         let mut recording = Recording::acquire(&mut simulator).unwrap();
@@ -85,7 +87,13 @@ fn check(rig: Rig, axis: Axis, max_rms_mm: f64) {
         // At the edge of a period-wide stripe the kernels ask the neighbours, and give up beside a
         // shadow. The judge cannot ask, and errs there.
         let has_wide_stripes = matches!(rig.patterns[..], [.., Group::Gray(code), Group::Phase(fringes)] if code.stripe_px == fringes.period_px);
-        assert!(lost + disputed <= if has_wide_stripes { well_lit / 100 } else { 0 }, "{summary}");
+        // Single frames fit two periods in some places, and a binary code's bits change together.
+        let has_rivals =
+            matches!(rig.patterns[..], [.., Group::Phase(Phase { steps: 1, .. })] | [Group::Binary(_), ..]);
+        assert!(
+            lost + disputed <= if has_wide_stripes || has_rivals { well_lit / 100 } else { 0 },
+            "{summary}"
+        );
         assert!(rms_mm < max_rms_mm && worst_mm < 20.0 * max_rms_mm, "{summary}");
     }
 }
@@ -124,6 +132,23 @@ fn heterodyne_at_12_bits() {
     let mut rig = rig(&[phase(1280.0 / 70.0, 8), phase(20.0, 8), phase(1280.0 / 59.0, 8)]);
     rig.bit_depth = 12;
     check(rig, Axis::Columns, 0.1);
+}
+
+#[test]
+fn micro_phase_shifting() {
+    check(rig(&micro_phase()), Axis::Columns, 0.25);
+}
+
+#[test]
+fn xor_gray_counted_from_the_far_edge() {
+    let code = Gray { xor: Some(4), reversed: true, offset_px: 4.0, ..Gray::new(Axis::Columns, 7, 12.0) };
+    check(rig(&[Group::Gray(code), phase(24.0, 4)]), Axis::Columns, 0.25);
+}
+
+#[test]
+fn plain_binary() {
+    let code = Gray { inverses: true, ..Gray::new(Axis::Columns, 7, 10.0) };
+    check(rig(&[Group::Binary(code), phase(20.0, 6)]), Axis::Columns, 0.2);
 }
 
 #[test]

@@ -23,7 +23,7 @@ struct Fringe {
 /// `samples` are one pixel's, from 0 to 1.
 pub fn decode(patterns: &PatternSet, axis: Axis, samples: &[f64]) -> Option<Expected> {
     let (mut fringes, mut gray, mut white, mut black) = (Vec::new(), None, None, None);
-    let mut fringe_mean = None;
+    let (mut fringe_mean, mut singles, mut is_binary) = (None, Vec::new(), false);
     let mut rest = samples;
     for group in patterns.groups() {
         let own = rest.split_off(..group.frame_count())?;
@@ -31,6 +31,8 @@ pub fn decode(patterns: &PatternSet, axis: Axis, samples: &[f64]) -> Option<Expe
             Group::White {} => white = Some(own[0]),
             Group::Black {} => black = Some(own[0]),
             Group::Gray(code) if code.axis == axis => gray = Some((code, own)),
+            Group::Binary(code) if code.axis == axis => (gray, is_binary) = (Some((code, own)), true),
+            Group::Phase(phase) if phase.axis == axis && phase.steps == 1 => singles.push((phase, own[0])),
             Group::Phase(phase) if phase.axis == axis => {
                 fringe_mean = Some(own.iter().sum::<f64>() / own.len() as f64);
                 fringes.push(fringe(phase, own));
@@ -39,7 +41,11 @@ pub fn decode(patterns: &PatternSet, axis: Axis, samples: &[f64]) -> Option<Expe
         }
     }
     let middle = white.zip(black).map(|(white, black)| (white + black) / 2.0).or(fringe_mean);
-    let stripe = gray.map(|(code, own)| (stripe_centre(code, own, middle), code.stripe_px));
+    let extent = f64::from(patterns.projector().along(axis));
+    let stripe = gray.map(|(code, own)| {
+        let centre = stripe_centre(code, is_binary, own, middle);
+        (if code.reversed { extent - 1.0 - centre } else { centre }, code.stripe_px)
+    });
 
     let Some(finest) = fringes.iter().min_by(|a, b| a.period_px.total_cmp(&b.period_px)) else {
         let (code, own) = gray?;
@@ -54,11 +60,16 @@ pub fn decode(patterns: &PatternSet, axis: Axis, samples: &[f64]) -> Option<Expe
     }
     let residual =
         |fringe: &Fringe, u: f64| (fringe.cycles - u / fringe.period_px + 0.5).rem_euclid(1.0) - 0.5;
+    let misfit = |(single, sample): &(&Phase, f64), u: f64| {
+        let cosine = (TAU * u / single.period_px + single.start_deg.to_radians()).cos();
+        (sample - fringe_mean.unwrap()) / finest.amplitude - cosine
+    };
     let cost = |u: f64| {
         let from_stripe = stripe.map_or(0.0, |(centre, _)| (u - centre) / finest.period_px);
-        from_stripe.powi(2) + fringes.iter().map(|group| residual(group, u).powi(2)).sum::<f64>()
+        from_stripe.powi(2)
+            + singles.iter().map(|single| misfit(single, u).powi(2)).sum::<f64>()
+            + fringes.iter().map(|group| residual(group, u).powi(2)).sum::<f64>()
     };
-    let extent = f64::from(patterns.projector().along(axis));
     let candidates = (-1..=(extent / finest.period_px) as i32 + 1)
         .map(|order| (f64::from(order) + finest.cycles) * finest.period_px);
     let u =
@@ -83,12 +94,18 @@ fn fringe(phase: &Phase, samples: &[f64]) -> Fringe {
     Fringe { period_px: phase.period_px, cycles: y.atan2(x) / TAU, amplitude: 2.0 * x.hypot(y) / steps, peak }
 }
 
-fn stripe_centre(code: &Gray, samples: &[f64], middle: Option<f64>) -> f64 {
-    let bits: Vec<bool> = match code.inverses {
+fn stripe_centre(code: &Gray, is_binary: bool, samples: &[f64], middle: Option<f64>) -> f64 {
+    let mut bits: Vec<bool> = match code.inverses {
         true => samples.chunks(2).map(|pair| pair[0] > pair[1]).collect(),
         false => samples.iter().map(|&sample| sample > middle.unwrap()).collect(),
     };
-    let number = bits.iter().fold(0u32, |number, &bit| number << 1 | (number & 1) ^ u32::from(bit));
+    if let Some(xor) = code.xor {
+        let base = bits.len() - if xor == 2 { 1 } else { 2 };
+        let is_set = bits[base];
+        bits[..base].iter_mut().for_each(|bit| *bit ^= is_set);
+    }
+    let carried = |number: u32| if is_binary { 0 } else { number & 1 };
+    let number = bits.iter().fold(0u32, |number, &bit| number << 1 | carried(number) ^ u32::from(bit));
     (f64::from(number) + 0.5) * code.stripe_px - 0.5 - code.offset_px
 }
 

@@ -6,9 +6,12 @@ mod codings;
 mod decoder;
 mod exposure;
 mod filters;
+mod formula;
+mod fringes;
 mod hdr;
 mod judge;
 mod own_camera;
+mod pattern_sets;
 mod results;
 mod scenes;
 mod stereo;
@@ -26,6 +29,13 @@ const BLACK: Group = Group::Black {};
 
 fn phase(period_px: f64, steps: u32) -> Group {
     Group::Phase(Phase::new(Axis::Columns, period_px, steps))
+}
+
+/// Three steps, and four single frames of periods close to theirs.
+fn micro_phase() -> Vec<Group> {
+    [(20.0, 3), (18.2, 1), (20.7, 1), (22.9, 1), (24.1, 1)]
+        .map(|(period_px, steps)| phase(period_px, steps))
+        .into()
 }
 
 fn gray(bits: u32, stripe_px: f64, inverses: bool) -> Group {

@@ -28,6 +28,7 @@ pub fn matt(shape: Shape, position_m: [f64; 3], turn_rad: [f64; 3]) -> Object {
         pose: Isometry3::new(position_m.into(), turn_rad.into()),
         reflectance: [0.7; 3],
         gloss: 0.0,
+        gloss_blur_rad: 0.0,
     }
 }
 

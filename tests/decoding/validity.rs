@@ -1,16 +1,11 @@
 //! Which pixels count, on frames made by formula with one flaw each.
 
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use rand_distr::StandardNormal;
-use slcam_core::cloud::Output;
-use slcam_core::frames::{FrameLayout, Frames, Recording, RigInfo};
 use slcam_core::geometry::{Axis, Size};
-use slcam_core::pattern::{Gray, Group, PatternSet};
-use slcam_core::rig::Replay;
+use slcam_core::pattern::{Gray, Group};
 
-use crate::{BLACK, WHITE, gray, open_raw, phase};
+use crate::formula::{columns_px, kept, lit, record};
+use crate::{BLACK, WHITE, gray, phase};
 
-const PROJECTOR: Size = Size::new(1024, 768);
 const SIZE: Size = Size::new(1501, 21);
 
 /// The projector column that a pixel sees: all of them, on slanted stripes.
@@ -26,46 +21,9 @@ fn errors_px(
     noise: f64,
     level: impl Fn(&Group, usize, f64) -> f64,
 ) -> Vec<f64> {
-    let patterns = PatternSet::new(PROJECTOR, groups.into()).unwrap();
-    let layout = FrameLayout {
-        size: SIZE,
-        bit_depth,
-        frames: patterns.frame_count(),
-        acquisitions: 1,
-        colour: false,
-        second_size: None,
-    };
-    let (mut frames, mut random) = (vec![0; layout.bytes()], Xoshiro256PlusPlus::seed_from_u64(7));
-    for (mut plane, (group, k)) in Frames::new(layout, &mut frames).planes().zip(patterns.frames()) {
-        plane.fill((0..SIZE.pixels()).map(|pixel| {
-            let noisy = level(group, k, column_at(pixel)) + noise * random.sample::<f64, _>(StandardNormal);
-            ((noisy / 255.0).clamp(0.0, 1.0) * f64::from(layout.full_scale())).round() as u16
-        }));
-    }
-    let rig_info = RigInfo {
-        serial_number: String::new(),
-        model: String::new(),
-        layout,
-        patterns,
-        calibration: None,
-        acquisitions: Vec::new(),
-    };
-    let cloud =
-        open_raw(Replay::from(Recording { rig_info, frames }), None).capture(&[Output::Codes]).unwrap();
-    let codes = cloud.projector_columns.unwrap();
-    codes.iter().enumerate().map(|(pixel, &code)| (f64::from(code) - column_at(pixel)).abs()).collect()
-}
-
-fn lit(contrast: f64) -> impl Fn(&Group, usize, f64) -> f64 {
-    move |group, k, column| 30.0 + contrast * group.brightness(k, column)
-}
-
-/// The share of valid pixels, none of which may be wrong by `max_error_px`.
-#[track_caller]
-fn kept(errors_px: &[f64], max_error_px: f64) -> f64 {
-    let wrong = errors_px.iter().filter(|&&error| error >= max_error_px).count();
-    assert_eq!(wrong, 0, "wrong codes");
-    errors_px.iter().filter(|error| !error.is_nan()).count() as f64 / errors_px.len() as f64
+    let recording =
+        record(SIZE, groups, bit_depth, noise, |group, k, pixel| level(group, k, column_at(pixel)));
+    columns_px(recording).iter().enumerate().map(|(pixel, code)| code - column_at(pixel)).collect()
 }
 
 fn coarse_to_fine() -> [Group; 3] {

@@ -79,7 +79,12 @@ impl World {
         let shape = Shape::Chessboard { squares: [8, 6], square_m: 0.03 };
         let mut rig = self.rig.clone();
         rig.rays_per_side = 2;
-        self.show(rig, Scene { objects: vec![Object { shape, pose, reflectance: [0.7; 3], gloss: 0.0 }] })
+        self.show(
+            rig,
+            Scene {
+                objects: vec![Object { shape, pose, reflectance: [0.7; 3], gloss: 0.0, gloss_blur_rad: 0.0 }],
+            },
+        )
     }
 
     pub fn show_demo(&self) -> Result<()> {

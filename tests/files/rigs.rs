@@ -5,13 +5,14 @@ use std::path::Path;
 use slcam_core::cloud::Output;
 use slcam_core::compute::ComputeOptions;
 use slcam_core::frames::Recording;
-use slcam_core::geometry::Size;
+use slcam_core::geometry::{Axis, Size};
+use slcam_core::pattern::{Gray, Group, Phase};
 use slcam_core::rig::Replay;
 use slcam_core::rig::simulator::{Rig, Scene, Simulator};
 use slcam_core::scanner::Scanner;
 use slcam_core::settings::Acquisition;
 
-use crate::common::{Outcome, differences, run, slcam};
+use crate::common::{Outcome, Saved, differences, run, slcam};
 
 fn export(folder: &Path, rig: &str, more: &[&str]) -> Outcome {
     std::fs::write(folder.join("rig.yaml"), format!("format: 1\n{rig}\n")).unwrap();
@@ -30,6 +31,41 @@ fn patterns_are_exported_with_no_device_attached() {
 }
 
 #[test]
+fn each_named_set_fits_each_projector() {
+    for (name, frames) in [("fast", [10, 10, 10]), ("Precise", [20, 22, 24]), ("shiny", [14, 24, 26])] {
+        for (kind, frames) in ["dlpc350", "dlpc900", "video"].into_iter().zip(frames) {
+            let folder = tempfile::tempdir().unwrap();
+            let trigger = if kind == "video" { "software" } else { "Line0" };
+            let rig =
+                format!("camera: {{trigger: {trigger}}}\nprojector: {{kind: {kind}}}\npatterns: {name}");
+            export(folder.path(), &rig, &["--size", "912x1140"]).expect(0, &[]);
+            let exists = |frame: usize| folder.path().join(format!("patterns/frame_{frame:03}.png")).exists();
+            assert!(exists(frames - 1) && !exists(frames), "{name} on {kind}");
+        }
+    }
+}
+
+#[test]
+fn only_the_newer_codings_make_a_recording_of_format_2() {
+    let (gray, fringes) =
+        (Gray::new(Axis::Columns, 7, 10.0), Group::Phase(Phase::new(Axis::Columns, 20.0, 4)));
+    let newer = [Group::Binary(gray), Group::Gray(Gray { reversed: true, xor: Some(2), ..gray })];
+    for (stripes, format) in [(Group::Gray(gray), 1), (newer[0], 2), (newer[1], 2)] {
+        let mut rig = Rig::with_camera(Size::new(32, 20));
+        rig.patterns = vec![stripes, fringes];
+        let saved = Saved::of(&Recording::acquire(&mut Simulator::new(rig, Scene::demo()).unwrap()).unwrap());
+        assert!(
+            std::fs::read_to_string(saved.path("recording.yaml"))
+                .unwrap()
+                .contains(&format!("format: {format}\n"))
+        );
+        // People add the newer keys to files of format 1.
+        saved.edit("recording.yaml", &format!("format: {format}"), "format: 1");
+        assert_eq!(Recording::read(&saved.folder).unwrap().rig_info.patterns.groups(), [stripes, fringes]);
+    }
+}
+
+#[test]
 fn mistakes_in_a_rig_file_are_named() {
     let folder = tempfile::tempdir().unwrap();
     for (rig, words) in [
@@ -41,6 +77,7 @@ fn mistakes_in_a_rig_file_are_named() {
         ("projector: {kind: video}\nacquisitions: [{gain: 0}]", "not decibels"),
         ("projector: {kind: video}\nacquisitions: []", "1 to 10 entries"),
         ("projector: {kind: video}\npatterns: [{kind: white}]", "code nothing"),
+        ("projector: {kind: video}\npatterns: quick", "fast, precise, shiny"),
     ] {
         export(folder.path(), rig, &["--size", "800x600"]).expect(2, &["rig.yaml: ", words]);
     }

@@ -12,6 +12,7 @@ use slcam_core::decoder::Decoder;
 use slcam_core::frames::{Frames, Recording, RigInfo};
 use slcam_core::geometry::{Axis, Size};
 use slcam_core::pattern::{Gray, Group, Phase};
+use slcam_core::projector::{NamedPatterns, ProjectorConfig};
 use slcam_core::rig::simulator::{Rig, Scene, SensorNoise, Simulator};
 use slcam_core::rig::{AcquisitionLimits, Camera, CameraError, Replay};
 use slcam_core::scanner::Scanner;
@@ -32,6 +33,22 @@ fn live_rig() -> Rig {
 #[test]
 fn a_live_rig_s_default_patterns_show_every_mishap() {
     assert_eq!(missed_mishaps(&record(live_rig(), Scene::demo())), []);
+}
+
+#[test]
+fn the_other_named_sets_and_micro_phase_show_every_mishap_that_one_axis_can() {
+    let mut rig = live_rig();
+    let projector = ProjectorConfig::Dlpc900 { usb_port: None, leds: None, colour: None };
+    let [fast, shiny] = [NamedPatterns::Fast, NamedPatterns::Shiny]
+        .map(|name| name.calibrated_groups(&projector, rig.calibration.projector.size, &rig.calibration));
+    let micro_phase = [(20.0, 3), (18.2, 1), (20.7, 1), (22.9, 1), (24.1, 1), (26.3, 1), (29.9, 1)]
+        .map(|(period_px, steps)| Group::Phase(Phase::new(Axis::Columns, period_px, steps)));
+    let missed = [fast, shiny, micro_phase.into()].map(|patterns| {
+        rig.patterns = patterns;
+        missed_mishaps(&record(rig.clone(), Scene::demo()))
+    });
+    let turned = vec![Mishap::OtherRig(0.5), Mishap::OtherRig(5.0)];
+    assert_eq!(missed, [turned.clone(), vec![], turned]);
 }
 
 #[test]

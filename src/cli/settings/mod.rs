@@ -2,18 +2,29 @@ mod reference;
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use slcam_core::Error;
 use slcam_core::frames::RigInfo;
-use slcam_core::settings::{Scope, Settings, Settings2d, SettingsFile, read_settings};
+use slcam_core::settings::{Preset, Scope, Settings, Settings2d, SettingsFile, read_settings};
 
 use super::screen;
 
-/// Prints the default settings as a file, for --settings or the node
+/// Prints settings as a file, for --settings or the node
 #[derive(clap::Args)]
 pub struct Arguments {
     /// What to print
     #[arg(long, value_enum, default_value = "yaml")]
     format: Format,
+
+    /// The settings of a 3D capture to print: `shiny` finds the most points on dim and glossy parts
+    #[arg(long, value_name = "NAME", value_parser = presets(), default_value = "default", conflicts_with = "format")]
+    preset: Preset,
+}
+
+fn presets() -> impl TypedValueParser<Value = Preset> {
+    let named =
+        |name: String| Preset::ALL.into_iter().find(|(known, _)| *known == name).unwrap_or_default().1;
+    PossibleValuesParser::new(Preset::ALL.map(|(name, _)| name)).map(named)
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -31,7 +42,7 @@ enum Format {
 
 pub fn run(arguments: &Arguments) {
     match arguments.format {
-        Format::Yaml => screen::show(Settings::default().to_yaml().trim_end()),
+        Format::Yaml => screen::show(arguments.preset.settings().to_yaml().trim_end()),
         Format::Yaml2d => screen::show(Settings2d::default().to_yaml().trim_end()),
         Format::Markdown => screen::show(reference::tables().trim_end()),
         Format::Json => screen::show_json(&crate::ros::config_classes()),

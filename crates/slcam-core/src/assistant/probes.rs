@@ -79,7 +79,7 @@ impl ProbeCaptures {
                     index * rig_info.layout.frames,
                     pixel,
                     acquisition,
-                    noise,
+                    &noise,
                 );
                 if best.is_none_or(|old| is_better(&new, &old)) {
                     *best = Some(new);

@@ -37,7 +37,7 @@ impl PixelSample {
         first_plane: usize,
         pixel: usize,
         acquisition: Acquisition,
-        noise: Noise,
+        noise: &Noise,
     ) -> Self {
         let fringes = plan.finest_phase();
         let numbers = fringes.map_or_else(|| plan.smooth_frames(), |phase| phase.frames().collect());

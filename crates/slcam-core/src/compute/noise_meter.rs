@@ -30,8 +30,10 @@ impl NoiseMeter {
             return;
         }
         for (index, plan) in self.plans.iter().enumerate() {
-            let measurement =
-                self.measurements.entry((index, acquisition)).or_insert_with(|| Measurement::new(plan));
+            let measurement = self
+                .measurements
+                .entry((index, acquisition))
+                .or_insert_with(|| Measurement::new(layout, plan));
             measurement.add(layout, frame, bytes);
         }
     }

@@ -24,9 +24,14 @@ impl Scratch {
         self.buffers.contains_key(&key)
     }
 
+    /// How much of these bytes a buffer holds.
+    pub fn limited(&self, bytes: usize) -> usize {
+        self.max_bytes.map_or(bytes, |most| bytes.min(most))
+    }
+
     /// A buffer of at least this size. A new one holds zeros.
     pub fn get(&mut self, session: &Session, key: Key, bytes: usize) -> Result<DeviceBuffer, Fault> {
-        let bytes = self.max_bytes.map_or(bytes, |most| bytes.min(most));
+        let bytes = self.limited(bytes);
         if let Some((buffer, _)) = self.buffers.get(&key).filter(|(_, held)| *held >= bytes) {
             return Ok(buffer.clone());
         }

@@ -35,9 +35,9 @@ pub(crate) fn self_test(session: &Arc<Session>) -> Result<(), Fault> {
     let mut store = pipeline.new_store(rig.layout)?;
     let Ok(()) = store.fill(|frames| {
         for (mut plane, (group, k)) in frames.planes().zip(rig.patterns.frames()) {
-            plane.fill(
-                columns_px.iter().map(|&column_px| (20.5 + 200.0 * group.brightness(k, column_px)) as u16),
-            );
+            plane.fill(columns_px.iter().map(|&column_px| {
+                (20.5 + 200.0 * group.brightness(k, column_px, calibration.projector.size)) as u16
+            }));
         }
         Ok::<_, Infallible>(())
     });

@@ -58,6 +58,10 @@ impl Excerpt {
     }
 }
 
+pub(super) fn sample_at(layout: &FrameLayout, frame: &[u8], pixel: usize) -> u16 {
+    read::<1>(layout, frame, pixel)[0]
+}
+
 fn read<const N: usize>(layout: &FrameLayout, frame: &[u8], first_pixel: usize) -> [u16; N] {
     let bytes = &frame[first_pixel * layout.sample_bytes()..][..N * layout.sample_bytes()];
     match layout.sample_bytes() {

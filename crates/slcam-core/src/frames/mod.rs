@@ -2,6 +2,7 @@
 
 pub(crate) mod excerpt;
 pub(crate) mod noise;
+pub(crate) mod phase_error;
 mod rig_info;
 mod saturation;
 

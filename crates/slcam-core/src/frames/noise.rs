@@ -1,6 +1,6 @@
 //! Measures an acquisition's noise from its own frames, whatever the coding.
 //!
-//! Under coarse patterns a pixel sees the same series of light as the mean of its neighbours on
+//! Along the stripes, a pixel sees the same series of light as the mean of its neighbours on
 //! either side, scaled by its own reflectance and raised by its own ambient light. What a straight
 //! line between the two series leaves unexplained is noise: texture, gamma and defocus all cancel.
 //!
@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::excerpt::{Excerpt, Patch, RUN_PIXELS, Run};
+use super::phase_error::{self, PhaseError};
 use super::{FrameLayout, Frames, saturation};
 use crate::pattern::AxisPlan;
 use crate::statistics::median;
@@ -17,7 +18,7 @@ use crate::statistics::median;
 /// No camera is quieter than its last bit.
 const MIN_VARIANCE: f32 = 0.25;
 /// Stray light puts fringes of up to 5 levels in 255 into shadows...
-const STRAY_SHARE_OF_FULL_SCALE: f32 = 5.0 / 255.0;
+pub(crate) const STRAY_LEVELS: f64 = 5.0;
 /// ...but a camera with more bits may be exposed far below its full scale.
 const STRAY_PER_NOISE: f32 = 10.0;
 
@@ -25,7 +26,7 @@ const STRAY_PER_NOISE: f32 = 10.0;
 const SMOOTHED_VARIANCE_RATIO: f32 = 2.5;
 
 /// A sample's variance is `dark_variance + variance_per_level * level`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Noise {
     pub dark_variance: f32,
     pub variance_per_level: f32,
@@ -35,6 +36,8 @@ pub(crate) struct Noise {
     /// The level at which the sensor saturates, if that is below its full scale.
     pub saturation_level: Option<u16>,
     pub highest_sample: u16,
+    /// One for each phase group.
+    pub phase_errors: Vec<PhaseError>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,11 +55,12 @@ pub(crate) struct Measurement {
     excerpts: HashMap<usize, Excerpt>,
     /// The noise of a sensor that saturates only at its full scale, once the smooth frames are in.
     unsaturated: Option<Noise>,
+    phase_errors: phase_error::Measurement,
 }
 
 pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
     let layout = frames.layout();
-    let mut measurement = Measurement::new(plan);
+    let mut measurement = Measurement::new(layout, plan);
     for frame in 0..layout.frames {
         measurement.add(layout, frame, frames.plane(acquisition * layout.frames + frame));
     }
@@ -64,17 +68,19 @@ pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> N
 }
 
 impl Measurement {
-    pub fn new(plan: &AxisPlan) -> Self {
+    pub fn new(layout: &FrameLayout, plan: &AxisPlan) -> Self {
         Self {
             smooth_frames: plan.smooth_frames(),
             fringe_frames: plan.finest_phase().map_or(0..0, |fringes| fringes.frames()),
             excerpts: HashMap::new(),
             unsaturated: None,
+            phase_errors: phase_error::Measurement::new(layout, plan),
         }
     }
 
     /// Takes a frame that the camera has written, or written again.
     pub fn add(&mut self, layout: &FrameLayout, frame: usize, bytes: &[u8]) {
+        self.phase_errors.add(layout, frame, bytes);
         let is_smooth = self.smooth_frames.contains(&frame);
         if is_smooth || self.fringe_frames.contains(&frame) {
             self.excerpts.insert(frame, Excerpt::of(layout, bytes, is_smooth));
@@ -92,10 +98,11 @@ impl Measurement {
         let saturation_level = saturation::level(&fringes).filter(|&level| level < layout.clip_level());
         let noise = match saturation_level {
             Some(level) => noise_of(layout, &self.smooth_excerpts()?, level),
-            None => self.unsaturated?,
+            None => self.unsaturated.clone()?,
         };
         let highest_sample = self.excerpts.values().flat_map(Excerpt::samples).copied().max().unwrap_or(0);
-        Some(Noise { saturation_level, highest_sample, ..noise })
+        let phase_errors = self.phase_errors.result(saturation_level)?;
+        Some(Noise { saturation_level, highest_sample, phase_errors, ..noise })
     }
 
     fn smooth_excerpts(&self) -> Option<Vec<&Excerpt>> {
@@ -117,7 +124,7 @@ fn noise_of(layout: &FrameLayout, smooth: &[&Excerpt], clip_level: u16) -> Noise
     let variance_per_level = rise.clamp(0.0, bright.variance / bright.level.max(1.0));
     let dark_variance =
         (dark.variance - variance_per_level * dark.level).max(dark.variance / 4.0).max(MIN_VARIANCE);
-    let stray = STRAY_SHARE_OF_FULL_SCALE * f32::from(layout.full_scale());
+    let stray = STRAY_LEVELS as f32 / 255.0 * f32::from(layout.full_scale());
     let min_amplitude = stray.min(STRAY_PER_NOISE * bright.variance.max(MIN_VARIANCE).sqrt());
     Noise {
         dark_variance,
@@ -126,6 +133,7 @@ fn noise_of(layout: &FrameLayout, smooth: &[&Excerpt], clip_level: u16) -> Noise
         is_smoothed,
         saturation_level: None,
         highest_sample: 0,
+        phase_errors: Vec::new(),
     }
 }
 
@@ -182,7 +190,8 @@ fn pixel_noise(series: &[&Patch], pixel: usize, clip_level: u16) -> Option<Pixel
     let unexplained = (spread - slope * (xy - x * y / n)).max(0.0);
     // Where the line explains the series, the neighbours' mean brings half a sample's variance
     // with it. In a shadow the slope is only chance.
-    let borrowed = if unexplained < 0.1 * spread { slope * slope / 2.0 } else { 0.0 };
+    let is_explained = spread - unexplained > 9.0 * unexplained / degrees_of_freedom;
+    let borrowed = if is_explained { slope * slope / 2.0 } else { 0.0 };
     // The last factor is a chi-squared variable's median over its mean: medians of these are taken.
     let scale = degrees_of_freedom * (1.0 + borrowed) * (1.0 - 2.0 / (9.0 * degrees_of_freedom)).powi(3);
     Some(PixelNoise { level: (y / n) as f32, variance: (unexplained / scale) as f32 })

@@ -45,4 +45,13 @@ pub enum PatternError {
          `phase` group, or `inverses: true`"
     )]
     NoThreshold(Axis),
+
+    #[error("the {0} have fringes of 1 step, which need a `phase` group of 3 or more steps on the same axis")]
+    OnlySingles(Axis),
+
+    #[error(
+        "the {axis} have {count} frames of 1 step, which cannot tell the fringes of period {period_px} \
+         apart across the projector; add more, with other periods"
+    )]
+    TooFewSingles { axis: Axis, count: usize, period_px: f64 },
 }

@@ -18,14 +18,16 @@ impl PatternSet {
             let frames = current.first_frame..current.first_frame + current.group.frame_count();
             let pair = |first: usize, is_gray_pair| EvenSet { frames: first..first + 2, is_gray_pair };
             match (current.group, self.groups.get(index + 1)) {
-                (Group::Phase(_), _) => sets.push(EvenSet { frames, is_gray_pair: false }),
-                (Group::Gray(gray), _) if gray.inverses => {
+                (Group::Phase(phase), _) if !phase.is_single() => {
+                    sets.push(EvenSet { frames, is_gray_pair: false })
+                }
+                (Group::Gray(gray) | Group::Binary(gray), _) if gray.inverses => {
                     sets.extend(frames.step_by(2).map(|bit| pair(bit, true)))
                 }
                 (Group::White {}, Some(Group::Black {})) | (Group::Black {}, Some(Group::White {})) => {
                     sets.push(pair(frames.start, false));
                 }
-                (Group::Gray(_) | Group::White {} | Group::Black {}, _) => {}
+                _ => {}
             }
         }
         sets

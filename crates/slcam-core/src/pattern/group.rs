@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use super::MAX_FRAMES;
-use crate::geometry::Axis;
+use crate::geometry::{Axis, Size};
 
 /// Consecutive frames that belong together.
 // `White` and `Black` have braces because serde lets unit variants ignore unknown keys.
@@ -17,8 +17,10 @@ pub enum Group {
     White {},
     /// One frame, all off.
     Black {},
-    /// Binary stripes.
+    /// Stripes, numbered in Gray code.
     Gray(Gray),
+    /// The same, numbered in plain binary.
+    Binary(Gray),
     /// Shifted sinusoidal fringes.
     Phase(Phase),
 }
@@ -40,6 +42,12 @@ pub struct Gray {
     /// Whether each bit is followed by its inverse.
     #[serde(default)]
     pub inverses: bool,
+    /// Whether the stripes are counted from the far edge: `u` becomes `extent - 1 - u`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reversed: bool,
+    /// 2 or 4: each coarser bit is exclusive-ored with the last or the second-last, so that all stripes are fine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub xor: Option<u32>,
 }
 
 /// Frame `k` shows `A + B cos(2π u / period + start + direction · 2π k / steps)`.
@@ -51,7 +59,7 @@ pub struct Phase {
     /// The fringes' period, which may be fractional.
     #[serde(rename = "period")]
     pub period_px: f64,
-    /// The number of frames, 3 or more.
+    /// The number of frames: 3 or more, or 1 for a frame that has the `A` and `B` of the axis's finest such group.
     pub steps: u32,
     /// The phase of the first frame at coordinate 0.
     #[serde(default)]
@@ -70,7 +78,7 @@ impl Group {
     pub fn frame_count(&self) -> usize {
         match self {
             Self::White {} | Self::Black {} => 1,
-            Self::Gray(gray) => gray.bits as usize * gray.frames_per_bit(),
+            Self::Gray(gray) | Self::Binary(gray) => gray.bits as usize * gray.frames_per_bit(),
             Self::Phase(phase) => phase.steps as usize,
         }
     }
@@ -79,7 +87,18 @@ impl Group {
     pub fn axis(&self) -> Option<Axis> {
         match self {
             Self::White {} | Self::Black {} => None,
-            Self::Gray(Gray { axis, .. }) | Self::Phase(Phase { axis, .. }) => Some(*axis),
+            Self::Gray(gray) | Self::Binary(gray) => Some(gray.axis),
+            Self::Phase(phase) => Some(phase.axis),
+        }
+    }
+
+    /// Whether a file of format 1 can hold it.
+    pub(crate) fn fits_format_1(&self) -> bool {
+        match self {
+            Self::White {} | Self::Black {} => true,
+            Self::Gray(gray) => !gray.reversed && gray.xor.is_none(),
+            Self::Binary(_) => false,
+            Self::Phase(phase) => !phase.is_single(),
         }
     }
 
@@ -88,17 +107,23 @@ impl Group {
         match self {
             Self::White {} => Some(1),
             Self::Black {} => None,
-            Self::Gray(gray) => gray.inverses.then_some(2),
-            Self::Phase(phase) => Some(phase.steps as usize),
+            Self::Gray(gray) | Self::Binary(gray) => gray.inverses.then_some(2),
+            Self::Phase(phase) => (!phase.is_single()).then_some(phase.steps as usize),
         }
     }
 
     /// The brightness, 0 to 1, that frame `k` of the group shows at a coordinate on its axis.
-    pub fn brightness(&self, k: usize, coordinate_px: f64) -> f64 {
+    pub fn brightness(&self, k: usize, coordinate_px: f64, projector: Size) -> f64 {
         match self {
             Self::White {} => 1.0,
             Self::Black {} => 0.0,
-            Self::Gray(gray) => f64::from(gray.is_bright(k, coordinate_px)),
+            Self::Gray(gray) => {
+                let stripe = gray.stripe_at(coordinate_px, projector);
+                f64::from(gray.is_bright(k, stripe ^ (stripe >> 1)))
+            }
+            Self::Binary(binary) => {
+                f64::from(binary.is_bright(k, binary.stripe_at(coordinate_px, projector)))
+            }
             Self::Phase(phase) => {
                 0.5 + 0.5 * (TAU * coordinate_px / phase.period_px + phase.shift_rad(k)).cos()
             }
@@ -115,15 +140,25 @@ impl Group {
         };
         match *self {
             Self::White {} | Self::Black {} => Ok(()),
-            Self::Gray(Gray { bits, stripe_px, offset_px, .. }) => {
+            Self::Gray(gray) | Self::Binary(gray) => {
+                let Gray { bits, stripe_px, offset_px, xor, .. } = gray;
                 require((1..=16).contains(&bits), "bits", bits.into(), "1 to 16")?;
+                if let Some(xor) = xor {
+                    require(xor == 2 || xor == 4, "xor", xor.into(), "2 or 4")?;
+                    require(
+                        bits > xor / 2,
+                        "bits",
+                        bits.into(),
+                        &format!("over {} for this `xor`", xor / 2),
+                    )?;
+                }
                 require((0.1..=1e5).contains(&stripe_px), "stripe", stripe_px, "0.1 to 100000 pixels")?;
                 require(offset_px.abs() <= 1e5, "offset", offset_px, "within 100000 pixels of 0")
             }
             Self::Phase(Phase { period_px, steps, start_deg, direction, .. }) => {
                 require((2.0..=1e6).contains(&period_px), "period", period_px, "2 to 1000000 pixels")?;
-                let step_range = 3..=MAX_FRAMES as u32;
-                require(step_range.contains(&steps), "steps", steps.into(), &format!("3 to {MAX_FRAMES}"))?;
+                let is_possible = steps == 1 || (3..=MAX_FRAMES as u32).contains(&steps);
+                require(is_possible, "steps", steps.into(), &format!("3 to {MAX_FRAMES}, or 1"))?;
                 require(true, "start_deg", start_deg, "a finite angle")?;
                 require(direction.abs() == 1.0, "direction", direction, "1 or -1")
             }
@@ -134,12 +169,21 @@ impl Group {
 impl Gray {
     /// `bits` bits of stripes that start at the image's edge, without inverses.
     pub fn new(axis: Axis, bits: u32, stripe_px: f64) -> Self {
-        Self { axis, bits, stripe_px, offset_px: 0.0, inverses: false }
+        Self { axis, bits, stripe_px, offset_px: 0.0, inverses: false, reversed: false, xor: None }
     }
 
-    /// The coordinate at which stripe 0 begins.
-    pub(crate) fn origin_px(&self) -> f64 {
-        -0.5 - self.offset_px
+    /// The lowest coordinate that the stripes cover.
+    pub(crate) fn origin_px(&self, extent_px: u32) -> f64 {
+        if self.reversed {
+            f64::from(extent_px) - 0.5 + self.offset_px - self.span_px()
+        } else {
+            -0.5 - self.offset_px
+        }
+    }
+
+    /// The bit, counted from the highest, with which those before it are exclusive-ored.
+    pub(crate) fn xor_bit(&self) -> Option<u32> {
+        self.xor.map(|xor| self.bits - xor / 2)
     }
 
     /// The width of all stripes together.
@@ -151,12 +195,18 @@ impl Gray {
         1 + usize::from(self.inverses)
     }
 
-    fn is_bright(&self, k: usize, coordinate_px: f64) -> bool {
-        let last_stripe = (1u32 << self.bits) - 1;
-        let stripe = (((coordinate_px - self.origin_px()) / self.stripe_px) as u32).min(last_stripe);
-        let bit = self.bits as usize - 1 - k / self.frames_per_bit();
+    fn stripe_at(&self, coordinate_px: f64, projector: Size) -> u32 {
+        let last_px = f64::from(projector.along(self.axis) - 1);
+        let counted_px = if self.reversed { last_px - coordinate_px } else { coordinate_px };
+        (((counted_px + 0.5 + self.offset_px) / self.stripe_px) as u32).min((1 << self.bits) - 1)
+    }
+
+    fn is_bright(&self, k: usize, code: u32) -> bool {
+        let is_set = |bit: u32| code >> (self.bits - 1 - bit) & 1 == 1;
+        let bit = (k / self.frames_per_bit()) as u32;
+        let is_flipped = self.xor_bit().is_some_and(|base| bit < base && is_set(base));
         let is_inverse = k % self.frames_per_bit() == 1;
-        ((stripe ^ (stripe >> 1)) >> bit & 1 == 1) != is_inverse
+        is_set(bit) ^ is_flipped ^ is_inverse
     }
 }
 
@@ -164,6 +214,14 @@ impl Phase {
     /// `steps` frames of fringes that start with a crest at coordinate 0.
     pub fn new(axis: Axis, period_px: f64, steps: u32) -> Self {
         Self { axis, period_px, steps, start_deg: 0.0, direction: 1.0 }
+    }
+
+    pub(crate) fn is_single(&self) -> bool {
+        self.steps == 1
+    }
+
+    pub(crate) fn start_cycles(&self) -> f64 {
+        (self.start_deg / 360.0).fract()
     }
 
     /// The phase that frame `k` adds.
@@ -176,20 +234,31 @@ impl Phase {
 mod tests {
     use super::*;
 
+    const PROJECTOR: Size = Size::new(8, 8);
+
+    fn rows(group: Group) -> Vec<String> {
+        let row = |k| (0..8).map(|u| group.brightness(k, u.into(), PROJECTOR).to_string()).collect();
+        (0..group.frame_count()).map(row).collect()
+    }
+
     #[test]
-    fn gray_frames_show_the_highest_bit_first_then_its_inverse() {
-        let group = Group::Gray(Gray { inverses: true, ..Gray::new(Axis::Columns, 2, 2.0) });
-        let row = |k| (0..8).map(|u| group.brightness(k, u.into()) as u8).collect::<Vec<_>>();
-        assert_eq!(row(0), [0, 0, 0, 0, 1, 1, 1, 1]);
-        assert_eq!(row(1), [1, 1, 1, 1, 0, 0, 0, 0]);
-        assert_eq!(row(2), [0, 0, 1, 1, 1, 1, 0, 0]);
+    fn stripes_show_the_highest_bit_first() {
+        let gray = Gray::new(Axis::Columns, 3, 1.0);
+        let paired = Gray { inverses: true, ..Gray::new(Axis::Columns, 2, 2.0) };
+        assert_eq!(rows(Group::Gray(paired)), ["00001111", "11110000", "00111100", "11000011"]);
+        assert_eq!(rows(Group::Gray(gray)), ["00001111", "00111100", "01100110"]);
+        assert_eq!(rows(Group::Binary(gray)), ["00001111", "00110011", "01010101"]);
+        assert_eq!(rows(Group::Gray(Gray { xor: Some(2), ..gray })), ["01101001", "01011010", "01100110"]);
+        assert_eq!(rows(Group::Gray(Gray { xor: Some(4), ..gray })), ["00110011", "00111100", "01100110"]);
+        let reversed = Gray { reversed: true, ..Gray::new(Axis::Columns, 2, 3.0) };
+        assert_eq!(rows(Group::Gray(reversed)), ["11000000", "11111000"]);
     }
 
     #[test]
     fn fringes_move_against_a_positive_direction() {
         let forward = Phase::new(Axis::Rows, 8.0, 4);
         let backward = Phase { direction: -1.0, ..forward };
-        assert!((Group::Phase(forward).brightness(1, 6.0) - 1.0).abs() < 1e-12);
-        assert!((Group::Phase(backward).brightness(1, 2.0) - 1.0).abs() < 1e-12);
+        assert!((Group::Phase(forward).brightness(1, 6.0, PROJECTOR) - 1.0).abs() < 1e-12);
+        assert!((Group::Phase(backward).brightness(1, 2.0, PROJECTOR) - 1.0).abs() < 1e-12);
     }
 }

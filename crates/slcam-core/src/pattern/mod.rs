@@ -3,6 +3,7 @@
 mod error;
 mod even;
 mod group;
+mod micro_phase;
 mod plan;
 mod unwrapping;
 mod wavelength;
@@ -53,13 +54,15 @@ impl PatternSet {
         let [AxisPlan { axis: coded, .. }] = self.plans[..] else { return Ok(self) };
         let axis = if coded == Axis::Columns { Axis::Rows } else { Axis::Columns };
         let widening = f64::from(self.projector.along(axis).div_ceil(self.projector.along(coded)));
+        let widened = |gray: Gray| Gray {
+            axis,
+            stripe_px: gray.stripe_px * widening,
+            offset_px: gray.offset_px * widening,
+            ..gray
+        };
         let transposed = self.groups.iter().filter_map(|group| match *group {
-            Group::Gray(gray) => Some(Group::Gray(Gray {
-                axis,
-                stripe_px: gray.stripe_px * widening,
-                offset_px: gray.offset_px * widening,
-                ..gray
-            })),
+            Group::Gray(gray) => Some(Group::Gray(widened(gray))),
+            Group::Binary(binary) => Some(Group::Binary(widened(binary))),
             Group::Phase(phase) => {
                 Some(Group::Phase(Phase { axis, period_px: phase.period_px * widening, ..phase }))
             }
@@ -128,7 +131,7 @@ impl PatternSet {
         groups
     }
 
-    /// Whether a pixel that clips in this frame loses its code.
+    /// Whether a pixel that clips in this frame may lose its code.
     pub(crate) fn clipping_matters(&self, frame: usize) -> bool {
         self.plans.iter().filter_map(AxisPlan::finest_phase).any(|fringes| fringes.frames().contains(&frame))
     }

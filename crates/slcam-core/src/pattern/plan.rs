@@ -1,11 +1,11 @@
-//! Turns any mix of groups into one decoding scheme: a rough position from the Gray code or the
-//! longest wavelength, and then the levels of temporal phase unwrapping that refine placed.
+//! Turns any mix of groups into one decoding scheme: a rough position from the Gray code, the longest
+//! wavelength or single frames, and then the levels of temporal phase unwrapping that refine it.
 
 use std::ops::Range;
 
 use super::unwrapping::{self, AVERAGED_PERIOD_RATIO, Level};
 use super::wavelength::Wavelength;
-use super::{Gray, Group, PatternError, Phase};
+use super::{Gray, Group, PatternError, Phase, micro_phase};
 use crate::geometry::Axis;
 
 pub(super) const MAX_PHASE_GROUPS: usize = 16;
@@ -32,9 +32,10 @@ impl Placed<Phase> {
 pub(crate) struct AxisPlan {
     pub axis: Axis,
     pub extent_px: u32,
-    /// Gives the rough position. Without it the first level spans the projector.
+    /// One of these two gives the rough position, unless the first level spans the projector.
     pub gray: Option<GrayPlan>,
-    /// Coarse to fine.
+    pub singles: Vec<Placed<Phase>>,
+    /// The groups of three or more steps, coarse to fine.
     pub phases: Vec<Placed<Phase>>,
     pub levels: Vec<Level>,
 }
@@ -42,6 +43,7 @@ pub(crate) struct AxisPlan {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct GrayPlan {
     pub code: Placed<Gray>,
+    pub is_binary: bool,
     pub threshold: Threshold,
     /// The widest interval that the readable bits may leave.
     pub max_cell_px: f64,
@@ -62,9 +64,15 @@ pub(crate) enum Threshold {
 
 impl AxisPlan {
     pub(super) fn new(axis: Axis, extent_px: u32, groups: &[Placed<Group>]) -> Result<Self, PatternError> {
-        let mut phases: Vec<_> = phase_groups(groups).filter(|placed| placed.group.axis == axis).collect();
-        if phases.len() > MAX_PHASE_GROUPS {
-            return Err(PatternError::TooManyGroups { axis, count: phases.len() });
+        let (mut singles, mut phases): (Vec<_>, Vec<_>) = phase_groups(groups)
+            .filter(|placed| placed.group.axis == axis)
+            .partition(|placed| placed.group.is_single());
+        let count = singles.len() + phases.len();
+        if count > MAX_PHASE_GROUPS {
+            return Err(PatternError::TooManyGroups { axis, count });
+        }
+        if phases.is_empty() && !singles.is_empty() {
+            return Err(PatternError::OnlySingles(axis));
         }
         phases.sort_by(|a, b| b.group.period_px.total_cmp(&a.group.period_px));
         let extent = f64::from(extent_px);
@@ -78,6 +86,9 @@ impl AxisPlan {
             Wavelength::all_of(&phases.iter().map(|placed| placed.group).collect::<Vec<_>>(), reach_px);
         let longest_px = wavelengths.iter().map(|wavelength| wavelength.period_px).fold(0.0, f64::max);
         let first = unwrapping::first_wavelength(&wavelengths, reach_px, gray.map(|placed| placed.group));
+        if first.is_some() || gray.is_some() {
+            singles.clear();
+        }
         let levels = match (first, gray) {
             (Some(first), _) => {
                 unwrapping::levels(axis, &wavelengths, first, gray.map(|placed| placed.group))?
@@ -90,6 +101,12 @@ impl AxisPlan {
                     period_px: longest_px,
                 });
             }
+            (None, None) if !singles.is_empty() => {
+                let finest = phases.len() - 1;
+                let singles: Vec<_> = singles.iter().map(|placed| placed.group).collect();
+                micro_phase::check(&phases[finest].group, &singles, extent_px)?;
+                unwrapping::levels(axis, &wavelengths[..=finest], &wavelengths[finest], None)?
+            }
             (None, None) => {
                 let gray_reach = |gray: Gray| gray.span_px() - gray.offset_px.abs();
                 let reach_px = grays().map(|placed| gray_reach(placed.group)).fold(longest_px, f64::max);
@@ -98,7 +115,7 @@ impl AxisPlan {
         };
         let max_cell_px = first.map_or(extent * MAX_UNRESOLVED_SHARE, |wavelength| wavelength.period_px);
         let gray = gray.map(|code| GrayPlan::new(code, max_cell_px, groups)).transpose()?;
-        Ok(Self { axis, extent_px, gray, phases, levels })
+        Ok(Self { axis, extent_px, gray, singles, phases, levels })
     }
 
     pub fn finest_phase(&self) -> Option<&Placed<Phase>> {
@@ -129,6 +146,7 @@ impl AxisPlan {
         let least_px = (coarsest_px / AVERAGED_PERIOD_RATIO).min(f64::from(self.extent_px) / 16.0);
         self.phases
             .iter()
+            .chain(&self.singles)
             .filter(|placed| placed.group.period_px >= least_px)
             .flat_map(Placed::frames)
             .collect()
@@ -149,25 +167,28 @@ impl GrayPlan {
             (true, _) => Threshold::Inverse { white_black },
             (false, Some(white_black)) => Threshold::Middle { white_black },
             (false, None) => phase_groups(groups)
+                .filter(|placed| !placed.group.is_single())
                 .min_by(|a, b| a.group.period_px.total_cmp(&b.group.period_px))
                 .map(|fringes| Threshold::FringeMean(fringes.frames()))
                 .ok_or(PatternError::NoThreshold(code.group.axis))?,
         };
+        let is_binary =
+            groups.contains(&Placed { group: Group::Binary(code.group), first_frame: code.first_frame });
         // The last bit is weak at each of its edges, which leaves two stripes.
-        Ok(Self { code, threshold, max_cell_px: max_cell_px.max(2.0 * code.group.stripe_px) })
+        Ok(Self { code, is_binary, threshold, max_cell_px: max_cell_px.max(2.0 * code.group.stripe_px) })
     }
 }
 
 fn phase_groups(groups: &[Placed<Group>]) -> impl Iterator<Item = Placed<Phase>> {
     groups.iter().filter_map(|&Placed { group, first_frame }| match group {
         Group::Phase(group) => Some(Placed { group, first_frame }),
-        Group::White {} | Group::Black {} | Group::Gray(_) => None,
+        Group::White {} | Group::Black {} | Group::Gray(_) | Group::Binary(_) => None,
     })
 }
 
 fn gray_groups(groups: &[Placed<Group>]) -> impl Iterator<Item = Placed<Gray>> {
     groups.iter().filter_map(|&Placed { group, first_frame }| match group {
-        Group::Gray(group) => Some(Placed { group, first_frame }),
+        Group::Gray(group) | Group::Binary(group) => Some(Placed { group, first_frame }),
         Group::White {} | Group::Black {} | Group::Phase(_) => None,
     })
 }
@@ -238,5 +259,12 @@ mod tests {
         assert!(matches!(plan(&[phase(40.0), phase(40.001)]), Err(StepTooLarge { .. })));
         assert!(matches!(plan(&[gray(11, 1.0), Group::White {}]), Err(NoThreshold(_))));
         assert!(matches!(plan(&[Group::White {}]), Err(NoCode)));
+        let single = |period_px| Group::Phase(Phase::new(Axis::Columns, period_px, 1));
+        assert!(matches!(plan(&[single(30.0), single(31.0), single(37.0)]), Err(OnlySingles(_))));
+        assert!(matches!(plan(&[phase(32.0), single(31.0)]), Err(TooFewSingles { .. })));
+        assert!(matches!(
+            plan(&[phase(32.0), single(64.0), single(128.0), single(256.0)]),
+            Err(TooFewSingles { .. })
+        ));
     }
 }

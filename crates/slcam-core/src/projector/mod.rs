@@ -1,10 +1,10 @@
 //! Projectors: TI's DLP controllers over USB, and anything on a video output.
 
 mod config;
-mod defaults;
 mod dlp;
 mod error;
 mod listing;
+mod named_patterns;
 mod packing;
 mod pattern_images;
 mod response;
@@ -13,11 +13,10 @@ mod stripe_image;
 mod video;
 
 pub use config::ProjectorConfig;
-pub(crate) use defaults::calibrated_patterns;
-pub use defaults::default_patterns;
 pub use dlp::{DLPC350_SIZE, LedColour, LedConfig, Leds, LightEngine, is_light_left_on};
 pub use error::ProjectorError;
 pub use listing::{ProjectorListing, list};
+pub use named_patterns::NamedPatterns;
 pub use pattern_images::{write_dlpc350_images, write_pattern_images};
 pub use response::ResponseCurve;
 pub use still_image::{StillImage, StillImageError};

@@ -34,7 +34,8 @@ impl Packing {
             for (at_px, planes) in (0..).zip(&mut images[location.image].values) {
                 // Mirrors make grey by pulse width, which is linear, so the gamma is 1.
                 *planes |= u32::from(
-                    (255.0 * group.brightness(step, at_px.into())).round() as u8 >> (8 - location.bits),
+                    (255.0 * group.brightness(step, at_px.into(), patterns.projector())).round() as u8
+                        >> (8 - location.bits),
                 ) << location.first_plane;
             }
         }
@@ -75,7 +76,7 @@ fn allocate(patterns: &PatternSet) -> (Vec<FrameLocation>, Vec<Option<Axis>>) {
 
 fn bits_per_frame(group: &Group) -> u8 {
     match group {
-        Group::White {} | Group::Black {} | Group::Gray(_) => 1,
+        Group::White {} | Group::Black {} | Group::Gray(_) | Group::Binary(_) => 1,
         Group::Phase(_) => 8,
     }
 }

@@ -24,7 +24,7 @@ impl StripeImage<f64> {
         let axis = group.axis().unwrap_or(Axis::Columns);
         Self {
             axis,
-            values: (0..size.along(axis)).map(|at_px| group.brightness(step, at_px.into())).collect(),
+            values: (0..size.along(axis)).map(|at_px| group.brightness(step, at_px.into(), size)).collect(),
         }
     }
 

@@ -7,11 +7,12 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
+use super::patterns_entry::Patterns;
 use crate::file::{FileError, Problem, names, yaml};
 use crate::formats::read_calibration;
 use crate::geometry::{Calibration, RigMismatch, Size};
-use crate::pattern::{Group, PatternSet};
-use crate::projector::{LedColour, ProjectorConfig, ProjectorError, calibrated_patterns, default_patterns};
+use crate::pattern::PatternSet;
+use crate::projector::{LedColour, ProjectorConfig, ProjectorError};
 use crate::sensor::{CameraConfig, SecondCameraConfig, Trigger};
 use crate::settings::Acquisition;
 
@@ -40,7 +41,7 @@ pub struct RigFile {
     pub acquisitions: Vec<Acquisition>,
     /// Rigs on one host never light their scenes at once, unless this name differs between them.
     pub light_lock: Option<String>,
-    patterns: Option<Vec<Group>>,
+    patterns: Patterns,
     calibration: Option<(PathBuf, Calibration)>,
     purpose: Purpose,
 }
@@ -69,7 +70,7 @@ struct RigEntries {
     camera: CameraEntry,
     second_camera: Option<SecondCameraEntry>,
     projector: ProjectorConfig,
-    patterns: Option<Vec<Group>>,
+    patterns: Option<Patterns>,
     acquisitions: Option<Vec<AcquisitionEntry>>,
     calibration: Option<PathBuf>,
     light_lock: Option<String>,
@@ -111,7 +112,7 @@ impl RigFile {
             projector,
             acquisitions: vec![Acquisition::default()],
             light_lock: None,
-            patterns: None,
+            patterns: Patterns::default(),
             calibration: None,
             purpose: Purpose::Trying,
         }
@@ -174,14 +175,14 @@ impl RigFile {
 
     fn patterns_for(&self, purpose: Purpose, projector: Size) -> Result<PatternSet, FileError> {
         let groups = match (&self.patterns, &self.calibration) {
-            (Some(groups), _) => groups.clone(),
-            (None, Some((_, calibration)))
+            (Patterns::Listed(groups), _) => groups.clone(),
+            (Patterns::Named(name), Some((_, calibration)))
                 if purpose == Purpose::Scanning
                     && (!calibration.has_projector() || calibration.projector.size == projector) =>
             {
-                calibrated_patterns(&self.projector, projector, calibration)
+                name.calibrated_groups(&self.projector, projector, calibration)
             }
-            (None, _) => default_patterns(&self.projector, projector),
+            (Patterns::Named(name), _) => name.groups(&self.projector, projector),
         };
         let is_in_flash = matches!(self.projector, ProjectorConfig::Dlpc350 { .. });
         let stays_as_it_is = purpose == Purpose::Scanning || purpose == Purpose::Trying && is_in_flash;
@@ -261,7 +262,7 @@ impl RigEntries {
             projector: self.projector,
             acquisitions: acquisitions.iter().map(AcquisitionEntry::checked).collect::<Result<_, _>>()?,
             light_lock: self.light_lock,
-            patterns: self.patterns,
+            patterns: self.patterns.unwrap_or_default(),
             calibration: None,
             purpose,
         })

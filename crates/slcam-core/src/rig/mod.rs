@@ -4,6 +4,7 @@ mod error;
 mod file;
 mod limits;
 pub mod live;
+mod patterns_entry;
 mod replay;
 pub mod simulator;
 

@@ -3,7 +3,10 @@
 use super::choices::{ColourMode, ColourSampling, Engine, PixelSampling, ReflectionMode, Resampling};
 use super::describe::{Field, Fields, Key, describe, key};
 use super::{Schema, Setting};
+use crate::frames::noise::STRAY_LEVELS;
 
+/// The one key that format 1 lacks.
+pub(super) const MIN_MODULATION: &str = "Processing.Filters.Noise.Removal.MinModulation";
 const XYZ: &[&str] = &["x", "y", "z"];
 const MIN_MAX: &[&str] = &["min", "max"];
 
@@ -47,7 +50,10 @@ describe! {
         /// phase unwrapping.
         noise_removal: bool = true => key("Processing.Filters.Noise.Removal.Enabled"),
         /// The minimum signal-to-noise ratio.
-        min_snr: f64 = 7.0 => key("Processing.Filters.Noise.Removal.Threshold").range(0.0, 1000.0),
+        min_snr: f64 = 6.0 => key("Processing.Filters.Noise.Removal.Threshold").range(0.0, 1000.0),
+        /// The least amplitude of the fringes, in levels of 255, also with noise removal off. Stray light puts up to
+        /// 5 into shadows. For a quiet sensor with more bits, slcam lowers it.
+        min_modulation: f64 = STRAY_LEVELS => key(MIN_MODULATION).range(0.0, 255.0),
         /// Smooths lightly, with a sigma of one pixel, if smoothing is off.
         noise_suppression: bool = false => key("Processing.Filters.Noise.Suppression.Enabled"),
         /// Repairs holes one pixel wide, if hole repair is off.

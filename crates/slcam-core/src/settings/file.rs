@@ -10,7 +10,7 @@ use super::entry::{self, Entry, NOT_SET};
 use super::{Acquisition, Schema, Scope, Setting, Settings, Settings2d, SettingsError, zivid};
 use crate::file::{FileError, text, yaml};
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// The top level of a file.
 #[derive(Deserialize, Serialize)]

@@ -11,6 +11,7 @@ mod entry;
 mod error;
 mod fields;
 mod file;
+mod preset;
 mod schema;
 mod scope;
 mod write;
@@ -20,6 +21,7 @@ pub use choices::{ColourMode, ColourSampling, PixelSampling, ReflectionMode, Res
 pub use error::SettingsError;
 pub use fields::{Acquisition, Settings, Settings2d};
 pub use file::{SettingsFile, read_settings};
+pub use preset::Preset;
 pub use schema::{Schema, Setting, ValueType};
 pub use scope::Scope;
 pub use zivid::second_spelling;

@@ -3,11 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::entry::NOT_SET;
+use super::fields::MIN_MODULATION;
 use super::file::{Document, FORMAT};
 use super::{Acquisition, Schema, Scope, Settings, Settings2d};
 
 impl Settings {
-    /// The text of a settings file with every value. If they pass [`Self::check`],
+    /// The text of a settings file with every value, but for a default that format 1 lacks. If they pass [`Self::check`],
     /// [`Self::from_yaml`] reads it back to equal settings.
     pub fn to_yaml(&self) -> String {
         to_yaml(Scope::ThreeD, self, &self.acquisitions)
@@ -27,14 +28,22 @@ fn to_yaml(scope: Scope, general: &impl Schema, acquisitions: &[Acquisition]) ->
         [] => NOT_SET.into(),
         _ => acquisitions.iter().map(|acquisition| json!({ "Acquisition": tree(acquisition) })).collect(),
     };
-    let document = Document { format: Some(FORMAT), rest: Map::from_iter([(scope.root_key().into(), root)]) };
+    let format = if has_default_modulation(general) { 1 } else { FORMAT };
+    let document = Document { format: Some(format), rest: Map::from_iter([(scope.root_key().into(), root)]) };
     serde_saphyr::to_string(&document).expect("plain values can be written")
+}
+
+fn has_default_modulation<T: Schema>(fields: &T) -> bool {
+    fields.get(MIN_MODULATION).ok() == T::default().get(MIN_MODULATION).ok()
 }
 
 /// Every setting that has an effect, nested by the parts of its key.
 fn tree<T: Schema>(fields: &T) -> Value {
     let mut tree = json!({});
     for setting in T::schema().iter().filter(|setting| setting.has_effect) {
+        if setting.key == MIN_MODULATION && has_default_modulation(fields) {
+            continue;
+        }
         let leaf = setting.key.split('.').fold(&mut tree, |branch, part| &mut branch[part]);
         *leaf = fields.get(&setting.key).expect("the key is the schema's own");
     }

@@ -1,19 +1,20 @@
 //! The kernels that read one axis's codes from the frames.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::chain::Chain;
 use super::source;
-use crate::compute::arguments::arguments;
+use crate::compute::arguments::{Arguments, arguments};
 use crate::compute::device_buffer::DeviceBuffer;
 use crate::compute::grid::RUN_PIXELS;
 use crate::compute::launcher::{Launcher, Work};
 use crate::compute::schedule::Halo;
 use crate::compute::{Fault, Session};
 use crate::frames::RigInfo;
-use crate::frames::noise::Noise;
+use crate::frames::noise::{Noise, STRAY_LEVELS};
 use crate::geometry::{Axis, Calibration};
 use crate::pattern::AxisPlan;
+
+/// The size of the kernels' `GridSums`.
+const GRID_SUMS_BYTES: usize = 5 * 4;
 
 pub(super) struct AxisKernels {
     plan: AxisPlan,
@@ -22,17 +23,8 @@ pub(super) struct AxisKernels {
     inspect: Option<Launcher>,
     /// The pass before `decode`, for codings that consult a pixel's neighbours.
     find_stripes: Option<Launcher>,
-}
-
-/// The kernels' `Noise`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct DeviceNoise {
-    dark_variance: f32,
-    variance_per_level: f32,
-    min_amplitude: f32,
-    clip_level: f32,
-    to_darkest: f32,
+    /// The pass that measures the ripple of the projector's pixels, and its number of tiles.
+    measure_pixel_grid: Option<(Launcher, usize)>,
 }
 
 /// The planes that the decoder is to fill.
@@ -66,60 +58,75 @@ impl AxisKernels {
             let launcher = |name| Launcher::new(session, &program, name, Work::Lanes);
             let find_stripes = plan.ambiguous_level().map(|_| launcher("find_stripes")).transpose()?;
             let inspect = if is_depth_axis { Some(launcher("inspect_frames")?) } else { None };
-            Ok(Self { plan: plan.clone(), decode: launcher("decode")?, inspect, find_stripes })
+            let measure_pixel_grid = match source::grid_tiles(rig, plan) {
+                Some([across, down]) => Some((launcher("measure_pixel_grid")?, across * down)),
+                None => None,
+            };
+            Ok(Self {
+                plan: plan.clone(),
+                decode: launcher("decode")?,
+                inspect,
+                find_stripes,
+                measure_pixel_grid,
+            })
         })
     }
 
     /// Returns the noise of each acquisition.
     pub fn add_to<'k>(&'k self, chain: &mut Chain<'k, '_>, planes: &Decoded) -> Result<Vec<Noise>, Fault> {
-        let (noise_name, stripes_name) = match self.plan.axis {
-            Axis::Columns => ("columns' noise", "columns' stripes"),
-            Axis::Rows => ("rows' noise", "rows' stripes"),
+        let [noise_name, stripes_name, grid_name] = match self.plan.axis {
+            Axis::Columns => ["columns' noise", "columns' stripes", "columns' pixel grid"],
+            Axis::Rows => ["rows' noise", "rows' stripes", "rows' pixel grid"],
         };
         let acquisitions = chain.exposures.len();
         let measured: Vec<_> =
             (0..acquisitions).map(|index| chain.frames.noise(chain.camera, &self.plan, index)).collect();
-        let for_device = |(noise, exposure): (&Noise, &f32)| DeviceNoise {
-            dark_variance: noise.dark_variance,
-            variance_per_level: noise.variance_per_level,
-            min_amplitude: noise.min_amplitude,
-            clip_level: noise.saturation_level.unwrap_or(chain.rig.layout.clip_level()).into(),
-            to_darkest: 1.0 / exposure,
+        // The kernels' `Noise`, whose size depends on the patterns.
+        let for_device = |(noise, exposure): (&Noise, &f32)| {
+            let clip_level = noise.saturation_level.unwrap_or(chain.rig.layout.clip_level()).into();
+            let min_amplitude = noise.min_amplitude * (chain.settings.min_modulation / STRAY_LEVELS) as f32;
+            let levels = [noise.dark_variance, noise.variance_per_level, min_amplitude, clip_level];
+            [&levels[..], &[1.0 / exposure], noise.phase_errors.as_flattened()].concat()
         };
-        let noise: Vec<_> = measured.iter().zip(&chain.exposures).map(for_device).collect();
+        let noise: Vec<f32> = measured.iter().zip(&chain.exposures).flat_map(for_device).collect();
         let noise = chain.table(noise_name, &noise)?;
         let frames = chain.frames.on_device();
         let frames_offset = (chain.frames.first_sample(chain.camera) / RUN_PIXELS) as i32;
-        let (stripes, halo) = match &self.find_stripes {
-            None => (None, Halo::Own),
-            Some(kernel) => {
-                let stripes = chain.buffer(stripes_name, 4 * acquisitions * chain.grid.stride())?;
-                let arguments =
-                    arguments![frames, frames_offset, acquisitions = acquisitions as i32, noise, stripes];
-                chain.add_launcher(kernel, Halo::Own, arguments);
-                (Some(stripes), Halo::Pixels(source::MAX_EDGE_DISTANCE_PX))
-            }
+        let with_frames = |mut others: Arguments| {
+            others.extend(arguments![frames, frames_offset, acquisitions = acquisitions as i32, noise]);
+            others
         };
+
+        let (mut stripes, mut grid, mut halo_px) = (None, None, 1);
+        if let Some((kernel, tiles)) = &self.measure_pixel_grid {
+            let bytes = acquisitions * tiles * GRID_SUMS_BYTES;
+            grid = Some(chain.cleared_buffer(grid_name, bytes)?);
+            chain.add_launcher(kernel, Halo::Pixels(3), with_frames(arguments![grid]));
+            halo_px = source::GRID_TILE_PX;
+        }
+        if let Some(kernel) = &self.find_stripes {
+            stripes = Some(chain.buffer(stripes_name, 4 * acquisitions * chain.grid.stride())?);
+            chain.add_launcher(kernel, Halo::Own, with_frames(arguments![stripes]));
+            halo_px = halo_px.max(source::MAX_EDGE_DISTANCE_PX);
+        }
 
         let settings = chain.settings;
         // A second camera's codes count only through fits to many of them.
         let share = if chain.camera == 0 { 1.0 } else { 0.5 };
-        let min_snr = if settings.noise_removal {
-            (share * settings.min_snr).max(self.plan.min_snr_for_unwrapping())
+        let (min_snr, min_unwrapping_snr) = if settings.noise_removal {
+            (share * settings.min_snr, self.plan.min_snr_for_unwrapping())
         } else {
-            0.0
+            (0.0, 0.0)
         };
         let rays = match chain.rig.depth_calibration().filter(|_| planes.inverse_depth.is_some()) {
             Some(calibration) => Some(chain.intrinsics_and_rays(&calibration.camera)?.1),
             None => None,
         };
         let arguments = arguments![
-            frames,
-            frames_offset,
-            acquisitions = acquisitions as i32,
-            noise,
             stripes,
+            grid,
             min_snr = min_snr as f32,
+            min_unwrapping_snr = min_unwrapping_snr as f32,
             rays,
             inverse_depth = planes.inverse_depth,
             codes = planes.codes,
@@ -128,16 +135,9 @@ impl AxisKernels {
             modulations = planes.modulations,
             modulation_ratios = planes.modulation_ratios,
         ];
-        chain.add_launcher(&self.decode, halo, arguments);
+        chain.add_launcher(&self.decode, Halo::Pixels(halo_px), with_frames(arguments));
         if let Some(inspect) = &self.inspect {
-            let arguments = arguments![
-                frames,
-                frames_offset,
-                acquisitions = acquisitions as i32,
-                noise,
-                stripes,
-                totals = chain.totals()?
-            ];
+            let arguments = with_frames(arguments![stripes, totals = chain.totals()?]);
             chain.add_launcher(inspect, Halo::Afterwards, arguments);
         }
         Ok(measured)

@@ -145,8 +145,21 @@ impl<'k, 'c> Chain<'k, 'c> {
     /// The same, set to zero.
     pub fn cleared_totals(&mut self) -> Result<DeviceBuffer, Fault> {
         let totals = self.totals()?;
-        self.store(totals.clone(), &vec![0; Totals::bytes_for(self.exposures.len())])?;
+        self.clear(totals.clone(), Totals::bytes_for(self.exposures.len()))?;
         Ok(totals)
+    }
+
+    /// A buffer that is set to zero before any stage runs.
+    pub fn cleared_buffer(&mut self, name: &'static str, bytes: usize) -> Result<DeviceBuffer, Fault> {
+        let buffer = self.buffer(name, bytes)?;
+        self.clear(buffer.clone(), bytes).map(|()| buffer)
+    }
+
+    fn clear(&self, table: DeviceBuffer, bytes: usize) -> Result<(), Fault> {
+        let words = self.scratch.limited(bytes) / 4;
+        let arguments = arguments![words = words as i32, table];
+        // SAFETY: the buffer was asked for with at least these bytes.
+        unsafe { self.kernels["clear_table"].launch(self.session, words, arguments.iter(), None) }.map(drop)
     }
 
     /// A few values for the kernels to read.

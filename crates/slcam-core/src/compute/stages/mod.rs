@@ -36,8 +36,9 @@ use crate::settings::{PixelSampling, ReflectionMode, Settings};
 use crate::verdict::Circumstances;
 
 /// The kernels that follow the decoder.
-const CLOUD_KERNELS: [(&str, Work); 30] = [
+const CLOUD_KERNELS: [(&str, Work); 31] = [
     ("store_chunk", Work::Pixel),
+    ("clear_table", Work::Pixel),
     ("find_rays", Work::Lanes),
     ("fit_codes", Work::Lanes),
     ("clear_index", Work::Run),

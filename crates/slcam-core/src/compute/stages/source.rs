@@ -22,7 +22,12 @@ const DECODER: &str = kernel_files!(
     "decode/noise.cl",
     "decode/gray.cl",
     "decode/stripes.cl",
-    "decode/phase.cl",
+    "decode/fringes.cl",
+    "decode/clipping.cl",
+    "decode/unwrapping.cl",
+    "decode/micro_phase.cl",
+    "decode/neighbours.cl",
+    "decode/pixel_grid.cl",
     "decode/modulation.cl",
     "decode/triangulate.cl",
     "decode/decode.cl",
@@ -58,6 +63,9 @@ const CLOUD: &str = kernel_files!(
 /// How far a pixel looks for the edge of its Gray stripe.
 pub(super) const MAX_EDGE_DISTANCE_PX: usize = 256;
 
+/// The side of a tile that measures the ripple of the projector's pixels.
+pub(super) const GRID_TILE_PX: usize = 128;
+
 /// How far from a sampled pixel its inspection looks.
 const INSPECTED_HALO_PX: usize = 2;
 
@@ -74,7 +82,7 @@ pub(super) fn decoder_program(
     header.float("FINEST_PERIOD_PX", plan.finest_period_px());
     header.define("GRAY_BITS", plan.gray.as_ref().map_or(0, |gray| gray.code.group.bits));
     if let Some(gray) = &plan.gray {
-        header.gray(gray);
+        header.gray(gray, plan.extent_px);
         if let Some(level) = plan.ambiguous_level() {
             header.define("AMBIGUOUS_LEVEL", level);
             header.define("MAX_EDGE_DISTANCE_PX", MAX_EDGE_DISTANCE_PX);
@@ -84,6 +92,15 @@ pub(super) fn decoder_program(
     header.define("PHASE_GROUPS", plan.phases.len());
     if !plan.phases.is_empty() {
         header.phases(plan, rig.layout.frames);
+    }
+    header.define("SINGLES", plan.singles.len());
+    if !plan.singles.is_empty() {
+        header.singles(plan);
+    }
+    if let Some([across, down]) = grid_tiles(rig, plan) {
+        header.define("GRID_TILE_PX", GRID_TILE_PX);
+        header.define("GRID_TILES_ACROSS", across);
+        header.define("GRID_TILES", across * down);
     }
     header.inspection(rig, plan);
     header.define("CALIBRATED", u8::from(calibration.is_some()));
@@ -96,6 +113,19 @@ pub(super) fn decoder_program(
 /// The same for every rig, so that a driver's cache needs it only once.
 pub(super) fn cloud_program(lanes: usize) -> String {
     Header::new(lanes).finish() + CLOUD
+}
+
+/// The number of tiles across and down, if the finest phase tells which part of a projector's pixel is seen.
+pub(super) fn grid_tiles(rig: &RigInfo, plan: &AxisPlan) -> Option<[usize; 2]> {
+    const MAX_PERIOD_PX: f64 = 48.0;
+    // A camera's pixel that is wider than the projector's averages the ripple away.
+    const MIN_MAGNIFICATION: f64 = 0.9;
+    let period_px = plan.finest_phase()?.group.period_px;
+    let size = rig.layout.size;
+    (period_px.fract() == 0.0
+        && period_px <= MAX_PERIOD_PX
+        && rig.magnification(plan.axis) >= MIN_MAGNIFICATION)
+        .then(|| [size.width, size.height].map(|side| (side as usize).div_ceil(GRID_TILE_PX)))
 }
 
 /// Camera pixels that cover the ambiguous end of a stripe, and stay well short of its other end.
@@ -146,11 +176,20 @@ impl Header {
         self.define("INSPECTED_HALO_PX", INSPECTED_HALO_PX);
         self.float("MIN_UNWRAPPING_SNR", plan.min_snr_for_unwrapping());
         if let Some(GrayPlan { code, .. }) = &plan.gray {
-            let stripes_per_step = 4.0 * step_px as f64 / (code.group.stripe_px * magnification);
-            let fine_bits = stripes_per_step.log2().ceil().max(0.0) as u32;
-            self.define("COARSE_BITS", code.group.bits.saturating_sub(fine_bits));
+            let bits_wider_than = |camera_px: f64| {
+                let fine_bits = (camera_px / (code.group.stripe_px * magnification)).log2().ceil().max(0.0);
+                code.group.bits.saturating_sub(fine_bits as u32)
+            };
+            self.define("COARSE_BITS", bits_wider_than(4.0 * step_px as f64));
+            let has_parity = plan
+                .levels
+                .first()
+                .is_some_and(|level| level.wavelength.period_px == 2.0 * code.group.stripe_px);
+            self.define("FRINGES_TELL_PARITY", u8::from(has_parity));
+            self.define("POOLED_BITS", bits_wider_than(3.0));
         }
         if let Some(finest) = plan.finest_phase() {
+            self.define("FINEST_STEPS", finest.group.steps);
             let steps = f64::from(finest.group.steps);
             let weights = |k| {
                 let (sin, cos) = (2.0 * TAU * f64::from(k) / steps).sin_cos();
@@ -174,11 +213,17 @@ impl Header {
         self.define("FRAMES", layout.frames);
     }
 
-    fn gray(&mut self, GrayPlan { code, threshold, max_cell_px }: &GrayPlan) {
+    fn gray(&mut self, GrayPlan { code, is_binary, threshold, max_cell_px }: &GrayPlan, extent_px: u32) {
+        self.define("IS_PLAIN_GRAY", u8::from(!is_binary && code.group.xor.is_none()));
+        self.define("IS_BINARY", u8::from(*is_binary));
+        self.define("IS_REVERSED", u8::from(code.group.reversed));
+        if let Some(bit) = code.group.xor_bit() {
+            self.define("XOR_BIT", bit);
+        }
         self.define("GRAY_FIRST", code.first_frame);
         self.define("GRAY_INVERSES", u8::from(code.group.inverses));
         self.float("STRIPE_PX", code.group.stripe_px);
-        self.float("GRAY_ORIGIN_PX", code.group.origin_px());
+        self.float("GRAY_ORIGIN_PX", code.group.origin_px(extent_px));
         self.float("GRAY_MAX_CELL_PX", *max_cell_px);
         let (mean_frames, white_black) = match threshold {
             Threshold::Inverse { white_black } => (code.first_frame..code.first_frame + 2, *white_black),
@@ -207,12 +252,25 @@ impl Header {
         self.floats("SIN_WEIGHT", weights.iter().map(|weight| weight.1));
         self.table("int", "PHASE_FIRST", phases.iter().map(|fringes| fringes.first_frame));
         self.table("int", "PHASE_STEPS", phases.iter().map(|fringes| fringes.group.steps));
+        self.floats("PHASE_PERIOD_PX", phases.iter().map(|fringes| fringes.group.period_px));
+        self.floats("PHASE_START_CYCLES", phases.iter().map(|fringes| fringes.group.start_cycles()));
         self.define("MAX_STEPS", phases.iter().map(|fringes| fringes.group.steps).fold(0, u32::max));
         self.define("LEVELS", levels.len());
         self.table("int", "LEVEL_FACTORS", levels.iter().flat_map(|level| &level.wavelength.factors));
         self.floats("LEVEL_PERIOD_PX", levels.iter().map(|level| level.wavelength.period_px));
         self.floats("LEVEL_MAX_RESIDUAL", levels.iter().map(|level| level.max_residual_cycles));
         self.floats("LEVEL_WEIGHT", levels.iter().map(|level| level.weight));
+    }
+
+    fn singles(&mut self, plan: &AxisPlan) {
+        let (singles, finest_px) = (&plan.singles, plan.finest_period_px());
+        self.define("FRINGE_ORDERS", (f64::from(plan.extent_px) / finest_px).ceil() + 1.0);
+        self.table("int", "SINGLE_FRAME", singles.iter().map(|single| single.first_frame));
+        self.floats("SINGLE_PERIOD_PX", singles.iter().map(|single| single.group.period_px));
+        self.floats("SINGLE_START_CYCLES", singles.iter().map(|single| single.group.start_cycles()));
+        // The cosine and sine of what each one's phase gains in one period of the finest group.
+        let turns_rad = singles.iter().map(|single| TAU * finest_px / single.group.period_px);
+        self.floats("SINGLE_TURN", turns_rad.flat_map(|turn_rad| [turn_rad.cos(), turn_rad.sin()]));
     }
 
     fn geometry(&mut self, Calibration { projector, projector_from_camera, .. }: &Calibration, axis: Axis) {

@@ -15,6 +15,7 @@ use super::{AcquisitionEntry, FILE_NAME, FORMAT, RecordingFile};
 use crate::file::{FileError, Problem, whole_file, yaml};
 use crate::formats::calibration;
 use crate::frames::{FrameLayout, Recording};
+use crate::pattern::Group;
 
 pub(super) const CALIBRATION_NAME: &str = "calibration.yaml";
 pub(super) const COLOUR_NAME: &str = "colour.png";
@@ -77,8 +78,10 @@ impl Recording {
                 .map(|known| known.brightness)
                 .filter(|&brightness| brightness != 1.0),
         };
+        let fits_format_1 =
+            layout.second_size.is_none() && rig.patterns.groups().iter().all(Group::fits_format_1);
         let file = RecordingFile {
-            format: if layout.second_size.is_some() { FORMAT } else { 1 },
+            format: if fits_format_1 { 1 } else { FORMAT },
             serial_number: Some(rig.serial_number.clone()),
             model: Some(rig.model.clone()),
             calibration: rig.calibration.as_ref().map(|_| PathBuf::from(CALIBRATION_NAME)),

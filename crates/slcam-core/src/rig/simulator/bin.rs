@@ -20,6 +20,7 @@ impl Scene {
             pose: table * Isometry3::new(Vector3::new(x, y, -height), rotation_rad.into()),
             reflectance,
             gloss: 0.0,
+            gloss_blur_rad: 0.0,
         };
         let block = |size_m: [f64; 3]| Shape::Block { size_m: size_m.into() };
         let ball = |x, y, radius_m, reflectance| {

@@ -1,6 +1,6 @@
 //! The light across the stripes of one frame, after the projector's pixels, gamma and blur.
 
-use super::Rig;
+use super::{RayLight, Rig};
 use crate::geometry::Axis;
 use crate::pattern::{Group, PatternSet};
 
@@ -12,6 +12,8 @@ pub(super) struct BlurredPattern {
     axis: Axis,
     /// From the image's edge, at coordinate -0.5, to the other edge.
     light: Vec<f32>,
+    /// For each entry, the sum of those before it.
+    sums: Vec<f32>,
 }
 
 impl BlurredPattern {
@@ -22,9 +24,10 @@ impl BlurredPattern {
 
     fn new(rig: &Rig, group: &Group, step: usize) -> Self {
         let axis = group.axis().unwrap_or(Axis::Columns);
-        let extent = rig.calibration.projector.size.along(axis) as usize;
+        let size = rig.calibration.projector.size;
+        let extent = size.along(axis) as usize;
         let pixels: Vec<_> =
-            (0..extent).map(|pixel| group.brightness(step, pixel as f64).powf(rig.gamma)).collect();
+            (0..extent).map(|pixel| group.brightness(step, pixel as f64, size).powf(rig.gamma)).collect();
 
         let blur = rig.defocus_px.max(MIN_BLUR_PX) * SAMPLES_PER_PX as f64;
         let radius = (4.0 * blur).ceil() as isize;
@@ -39,16 +42,22 @@ impl BlurredPattern {
         let blurred = |entry: isize| {
             weights.iter().map(|(cell, weight)| weight * shown(entry + cell)).sum::<f64>() / total
         };
-        Self {
-            axis,
-            light: (0..=(extent * SAMPLES_PER_PX) as isize).map(|entry| blurred(entry) as f32).collect(),
-        }
+        let light: Vec<_> =
+            (0..=(extent * SAMPLES_PER_PX) as isize).map(|entry| blurred(entry) as f32).collect();
+        let sums = light.iter().scan(0.0, |sum, light| Some(std::mem::replace(sum, *sum + light))).collect();
+        Self { axis, light, sums }
     }
 
-    /// The light, 0 to 1, at a point of the projector's image.
-    pub fn at(&self, [column, row]: [f32; 2]) -> f32 {
-        let position = (if self.axis == Axis::Columns { column } else { row } + 0.5) * SAMPLES_PER_PX as f32;
-        let entry = (position as usize).min(self.light.len() - 2);
+    /// The light, 0 to 1, in the part of the projector's image that a ray brings.
+    pub fn along(&self, ray: &RayLight) -> f32 {
+        let position = (ray.projector_px[usize::from(self.axis == Axis::Rows)] + 0.5) * SAMPLES_PER_PX as f32;
+        let last = self.light.len() - 1;
+        let radius = 0.5 * ray.spread_px * SAMPLES_PER_PX as f32;
+        if radius >= 1.0 {
+            let [start, end] = [position - radius, position + radius].map(|entry| (entry as usize).min(last));
+            return (self.sums[end] - self.sums[start]) / (2.0 * radius);
+        }
+        let entry = (position as usize).min(last - 1);
         let share = position - entry as f32;
         self.light[entry] * (1.0 - share) + self.light[entry + 1] * share
     }

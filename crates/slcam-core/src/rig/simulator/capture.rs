@@ -84,7 +84,7 @@ impl Simulator {
         let white_level = (rig::LEVEL_PER_S * exposure.acquisition.exposure_time().as_secs_f64()) as f32;
         self.samples(exposure.seed, self.rig_info.layout.full_scale(), gain as f32, move |_, ray| {
             let shown = match pattern {
-                Some(pattern) => pattern.at(ray.projector_px),
+                Some(pattern) => pattern.along(ray),
                 None => self.still_light(ray.projector_px, channel),
             };
             let projected = ray.illumination * shown;

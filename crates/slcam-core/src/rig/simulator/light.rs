@@ -1,6 +1,8 @@
-//! Follows light from the projector to the camera: directly, and by way of one glossy surface.
+//! Follows light from the projector to the camera: directly, and by way of one other surface.
 
-use nalgebra::{Point2, Point3, Vector3};
+use std::f64::consts::{PI, TAU};
+
+use nalgebra::{Point2, Point3, UnitQuaternion, Vector3};
 
 use super::scene::Hit;
 use super::{Simulator, Truth, rig};
@@ -12,6 +14,8 @@ const SAME_PLACE_M: f64 = 1e-6;
 #[derive(Default)]
 pub(super) struct RayLight {
     pub projector_px: [f32; 2],
+    /// The width of the part of the projector's image that the light is the mean of.
+    pub spread_px: f32,
     pub illumination: f32,
     reflectance: [f32; 3],
     /// More light along the same ray, from other places in the projector's image.
@@ -26,6 +30,7 @@ impl RayLight {
         let (projector_px, illumination) = incident.unwrap_or_default();
         Self {
             projector_px: projector_px.cast().into(),
+            spread_px: 0.0,
             illumination: illumination as f32,
             reflectance: hit.reflectance.map(|reflectance| reflectance * share),
             interreflections: Box::default(),
@@ -53,12 +58,18 @@ impl Simulator {
         let Some(hit) = self.seen_at(pixel) else { return RayLight::default() };
         let onwards = mirrored(&hit.point_m.coords.normalize(), &hit.normal);
         let mirrored_hit = if hit.gloss > 0.0 { self.scene.hit(&hit.point_m, &onwards) } else { None };
-        let mirror_image =
-            mirrored_hit.map(|other| RayLight::new(&other, self.direct_light(&other), hit.gloss));
+        let mirror_image = mirrored_hit.map(|other| RayLight {
+            spread_px: self.spread_px(&other, hit.gloss_blur_rad),
+            ..RayLight::new(&other, self.direct_light(&other), hit.gloss)
+        });
         let bounces =
             self.scene.mirrors().filter_map(|(on_plane, normal)| self.bounce(&hit, &on_plane, &normal));
         RayLight {
-            interreflections: mirror_image.into_iter().chain(bounces).collect(),
+            interreflections: mirror_image
+                .into_iter()
+                .chain(bounces)
+                .chain(self.scattered_to(&hit))
+                .collect(),
             ..RayLight::new(&hit, self.direct_light(&hit), 1.0)
         }
     }
@@ -80,7 +91,32 @@ impl Simulator {
         let face = self.scene.hit(&hit.point_m, &to_projector.normalize())?;
         let is_the_face = face.gloss > 0.0 && (face.point_m - on_plane).dot(normal).abs() < SAME_PLACE_M;
         let projector_px = self.lighting_pixel(&face).filter(|_| is_the_face)?;
-        Some(RayLight::new(hit, Some((projector_px, irradiance)), face.gloss))
+        let light = RayLight::new(hit, Some((projector_px, irradiance)), face.gloss);
+        Some(RayLight { spread_px: self.spread_px(&face, face.gloss_blur_rad), ..light })
+    }
+
+    /// How many of the projector's pixels a cone of this width covers where it ends, at `end`.
+    fn spread_px(&self, end: &Hit, cone_rad: f32) -> f32 {
+        cone_rad * (end.distance_m * self.rig.calibration.projector.focal_px.x / end.point_m.z) as f32
+    }
+
+    /// The light that other surfaces scatter on to `hit`, from cones that share its sky equally by the cosine law.
+    fn scattered_to(&self, hit: &Hit) -> impl Iterator<Item = RayLight> {
+        const GOLDEN_RATIO: f64 = 1.618_033_988_75;
+        let count = f64::from(self.rig.diffuse_rays);
+        let upright = UnitQuaternion::rotation_between(&Vector3::z(), &hit.normal)
+            .unwrap_or_else(|| UnitQuaternion::new(Vector3::x() * PI));
+        (0..self.rig.diffuse_rays).map(f64::from).filter_map(move |cone| {
+            let (sine, (y, x)) = (((cone + 0.5) / count).sqrt(), (TAU * GOLDEN_RATIO * cone).sin_cos());
+            let direction = upright * Vector3::new(sine * x, sine * y, (1.0 - sine * sine).sqrt());
+            let other = self.scene.hit(&hit.point_m, &direction)?;
+            let light = RayLight::new(&other, Some(self.direct_light(&other)?), 1.0 / count as f32);
+            Some(RayLight {
+                spread_px: self.spread_px(&other, (TAU / count).sqrt() as f32),
+                reflectance: [0, 1, 2].map(|channel| light.reflectance[channel] * hit.reflectance[channel]),
+                ..light
+            })
+        })
     }
 
     /// The place in the projector's image that sees `hit`, if any does.

@@ -38,6 +38,8 @@ pub struct Rig {
     pub flicker: Option<Flicker>,
     /// Each camera pixel averages this many rays along each side. Above 1, edges mix.
     pub rays_per_side: u32,
+    /// Each ray gathers the light that matt surfaces scatter from this many directions. With 0 there is none.
+    pub diffuse_rays: u32,
     /// The sensor's noise, if it has any.
     pub noise: Option<SensorNoise>,
     /// The sensor's bits, 1 to 16.
@@ -113,6 +115,7 @@ impl Rig {
             ambient: 0.06,
             flicker: None,
             rays_per_side: 1,
+            diffuse_rays: 0,
             noise: Some(SensorNoise { full_well_electrons: 10_000.0, read_electrons: 6.0 }),
             bit_depth: 8,
             colour: true,

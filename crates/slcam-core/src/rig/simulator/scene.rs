@@ -24,6 +24,8 @@ pub struct Object {
     /// The share of light that it also mirrors. The camera sees other surfaces in it, and its flat
     /// faces throw the projector's light on to them.
     pub gloss: f32,
+    /// The width of the cone into which it mirrors a ray: 0 for a polished surface.
+    pub gloss_blur_rad: f32,
 }
 
 /// The form of an object.
@@ -58,6 +60,7 @@ pub(super) struct Hit {
     pub normal: Vector3<f64>,
     pub reflectance: [f32; 3],
     pub gloss: f32,
+    pub gloss_blur_rad: f32,
 }
 
 impl Scene {
@@ -72,6 +75,7 @@ impl Scene {
             pose: table * Isometry3::new(Vector3::new(x, y, -height), Vector3::z() * rotation_rad),
             reflectance,
             gloss: 0.0,
+            gloss_blur_rad: 0.0,
         };
         let sphere = |x, y, radius_m, reflectance| {
             on_table(Shape::Sphere { radius_m }, [x, y, radius_m], 0.0, reflectance)
@@ -129,6 +133,7 @@ impl Object {
             distance_m,
             point_m: self.pose * Point3::from(origin + direction * distance_m),
             gloss: self.gloss,
+            gloss_blur_rad: self.gloss_blur_rad,
             normal: self.pose * (normal * -normal.dot(&direction).signum()),
             reflectance: self.reflectance.map(|share| share * albedo_factor),
         })

@@ -2,9 +2,7 @@ use super::fake::{Fake, payloads};
 use super::{fringes, load_and_prepare, timing_us};
 use crate::pattern::PatternSet;
 use crate::projector::dlp::Dlpc350;
-use crate::projector::{
-    DLPC350_SIZE, LedColour, Projector, ProjectorConfig, ProjectorError, default_patterns,
-};
+use crate::projector::{DLPC350_SIZE, LedColour, NamedPatterns, Projector, ProjectorConfig, ProjectorError};
 
 /// One with eight images in flash.
 pub fn open(first_image: u8) -> (Fake, Dlpc350) {
@@ -22,7 +20,8 @@ pub fn open(first_image: u8) -> (Fake, Dlpc350) {
 fn the_default_patterns_fit_the_preloaded_images() {
     let (fake, mut projector) = open(0);
     let config = ProjectorConfig::Dlpc350 { usb_port: None, first_image: 0, leds: None, colour: None };
-    let patterns = PatternSet::new(DLPC350_SIZE, default_patterns(&config, DLPC350_SIZE)).unwrap();
+    let patterns =
+        PatternSet::new(DLPC350_SIZE, NamedPatterns::Precise.groups(&config, DLPC350_SIZE)).unwrap();
     assert_eq!(load_and_prepare(&mut projector, &patterns, timing_us(1, 1)).unwrap(), timing_us(8333, 8564));
     let mailboxes = payloads(&fake.writes(), 0x1a34);
     assert_eq!(mailboxes[0][..6], [0, 0x21, 6, 4, 0x21, 2]);

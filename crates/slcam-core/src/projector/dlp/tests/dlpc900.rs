@@ -6,7 +6,7 @@ use super::{fringes, load_and_prepare, timing_us};
 use crate::geometry::{Axis, Size};
 use crate::pattern::{Gray, Group, PatternSet, Phase};
 use crate::projector::dlp::Dlpc900;
-use crate::projector::{LedColour, Projector, ProjectorConfig, ProjectorError, default_patterns};
+use crate::projector::{LedColour, NamedPatterns, Projector, ProjectorConfig, ProjectorError};
 
 pub fn open(mirror_model: u8) -> (Fake, Dlpc900) {
     let fake = Fake::answering(0x0206, mirror_model);
@@ -70,8 +70,8 @@ fn the_table_and_small_images_show_the_patterns_on_one_controller_or_two() {
     for (model, begins) in [(1, &[0x1a2a][..]), (2, &[0x1a2a, 0x1a2c])] {
         let (fake, mut projector) = open(model);
         let size = projector.size();
-        let mut groups =
-            default_patterns(&ProjectorConfig::Dlpc900 { usb_port: None, leds: None, colour: None }, size);
+        let mut groups = NamedPatterns::Precise
+            .groups(&ProjectorConfig::Dlpc900 { usb_port: None, leds: None, colour: None }, size);
         groups.extend([
             Group::Gray(Gray::new(Axis::Rows, 7, 14.0)),
             Group::Phase(Phase::new(Axis::Rows, 28.0, 3)),
@@ -92,7 +92,7 @@ fn the_table_and_small_images_show_the_patterns_on_one_controller_or_two() {
                 let (_, image) = &shares[(x / share_px) as usize][4 - usize::from(entry[10])];
                 let level = image.planes_at(x % share_px, y) >> (entry[11] >> 3) & full_scale;
                 let wanted =
-                    group.brightness(step, if group.axis() == Some(Axis::Rows) { y } else { x }.into());
+                    group.brightness(step, if group.axis() == Some(Axis::Rows) { y } else { x }.into(), size);
                 assert!(
                     (f64::from(level) / f64::from(full_scale) - wanted).abs() < 0.002,
                     "{group:?} {step} {x}"

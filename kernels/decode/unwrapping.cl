@@ -10,70 +10,10 @@ INLINE ints on_projector(floats position_px) { return (position_px >= -1.0f) & (
 #define CLEARLY_BETTER 0.3f
 
 typedef struct {
-    floats cycles[PHASE_GROUPS], squared_amplitudes[PHASE_GROUPS];
-    // These three are the finest group's.
-    floats amplitude, mean, peak;
-    // The greatest of all groups' amplitudes, and how far their means lie apart: zero if one clips.
-    floats max_amplitude, mean_spread;
-} Fringes;
-
-typedef struct {
     floats position_px;
     // The largest of the levels' residuals, each as a share of its limit.
     floats worst_residual;
 } Unwrapped;
-
-// atan2(y, x) / 2pi, within 3e-7, by a minimax polynomial: several times faster than the built-in.
-INLINE floats angle_cycles(floats y, floats x) {
-    const floats ax = fabs(x), ay = fabs(y);
-    const floats t = min_of(ax, ay) / max_of(max_of(ax, ay), (floats)1e-9f), t2 = t * t;
-    floats cycles = t
-                    * (1.591513174e-1f
-                       + t2
-                             * (-5.293856669e-2f
-                                + t2
-                                      * (3.080290354e-2f
-                                         + t2 * (-1.852983855e-2f + t2 * (8.379071981e-3f + t2 * -1.865152138e-3f)))));
-    cycles = ay > ax ? 0.25f - cycles : cycles;
-    cycles = x < 0.0f ? 0.5f - cycles : cycles;
-    return y < 0.0f ? -cycles : cycles;
-}
-
-INLINE void read_fringes(__global const SAMPLE *pixel, Noise noise, Fringes *fringes) {
-    floats max_squared_amplitude = 0.0f, min_mean = INFINITY, max_mean = 0.0f, max_peak = 0.0f;
-    UNROLL for (int group = 0; group < PHASE_GROUPS; group++) {
-        floats x = 0.0f, y = 0.0f, sum = 0.0f, peak = 0.0f;
-        UNROLL for (int k = 0; k < MAX_STEPS; k++) {
-            if (k >= PHASE_STEPS[group]) continue;
-            const int frame = PHASE_FIRST[group] + k;
-            const floats value = sample(pixel, frame);
-            x += value * COS_WEIGHT[frame];
-            y += value * SIN_WEIGHT[frame];
-            sum += value;
-            peak = max_of(peak, value);
-        }
-        fringes->cycles[group] = angle_cycles(y, x);
-        fringes->squared_amplitudes[group] = x * x + y * y;
-        const floats mean = sum * (1.0f / PHASE_STEPS[group]);
-        max_squared_amplitude = max_of(max_squared_amplitude, fringes->squared_amplitudes[group]);
-        min_mean = min_of(min_mean, mean);
-        max_mean = max_of(max_mean, mean);
-        max_peak = max_of(max_peak, peak);
-        if (group == PHASE_GROUPS - 1) {
-            fringes->amplitude = sqrt(fringes->squared_amplitudes[group]);
-            fringes->mean = mean;
-            fringes->peak = peak;
-        }
-    }
-    fringes->max_amplitude = sqrt(max_squared_amplitude);
-    fringes->mean_spread = max_peak < noise.clip_level ? max_mean - min_mean : 0.0f;
-}
-
-// Every group shows the same mean light, so means that differ by more than this share of the amplitude,
-// and their noise, show that the scene or the light changed between the groups.
-INLINE ints is_unsteady(const Fringes *fringes, floats deviation, float share) {
-    return fringes->mean_spread > share * fringes->max_amplitude + 4.0f * deviation;
-}
 
 INLINE floats level_cycles(const Fringes *fringes, int level) {
     floats cycles = 0.0f;
@@ -110,8 +50,7 @@ INLINE floats unwrap_from(const Fringes *fringes, floats centre_px, floats rough
         (stripe > (1 << GRAY_BITS) - 1.0f) & (unwrapped.position_px + LEVEL_PERIOD_PX[0] < EXTENT_PX - 0.5f);
     return (is_consistent(unwrapped) & !(also_fits_before | also_fits_after)) ? unwrapped.position_px : NAN;
 }
-#endif
-
+#elif SINGLES == 0
 // The position from fringes alone, or NaN. The projector's outermost half pixel can be ambiguous.
 INLINE floats unwrap(const Fringes *fringes) {
     const float middle_px = 0.5f * (EXTENT_PX - 1.0f), span_px = LEVEL_PERIOD_PX[0];
@@ -130,5 +69,6 @@ INLINE floats unwrap(const Fringes *fringes) {
     const ints near_wins = !is_consistent(far) | (near.worst_residual + CLEARLY_BETTER < far.worst_residual);
     return far_wins ? far.position_px : (near_wins ? position_px : NAN);
 }
+#endif
 
 #endif
