@@ -4,7 +4,7 @@
 typedef struct {
     int usable, inconsistent, far_residual, unsteady, white_below_black, white_too_dark, unpaired;
     int texture_edges, moved_edges;
-    int gray_edges, opposed_edges;
+    int gray_edges, opposed_edges, skipping_edges;
     int offset_samples, offset[2];
     int fit_samples, fit_residual[3][2];
     int bit_edges[16], bit_jumps[16];

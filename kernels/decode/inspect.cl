@@ -172,13 +172,16 @@ INLINE void inspect(__global FrameEvidence *evidence, ints inside, __global cons
 #if PHASE_GROUPS > 0
     // At a Gray edge the position is known closely, and the fringes must agree in place and in direction.
     const ints stripes_apart = stripe_number(gray_after) - stripe_number(gray_before);
-    ints at_edge = readable & ((stripes_apart == 1) | (stripes_apart == -1));
+    const ints skips = (stripes_apart == 3) | (stripes_apart == -3);
+    ints at_edge = readable & ((stripes_apart == 1) | (stripes_apart == -1) | skips);
     if (!ANY(at_edge)) return;
 #if INSPECTED_STEP_PX < INSPECTED_HALO_PX
     // The stripes are fine here, and those that are narrower than two pixels would alias.
     at_edge &= stripe_number(read_gray(before - ACROSS_STRIPES, noise)) == stripe_number(gray_before);
     at_edge &= stripe_number(read_gray(after + ACROSS_STRIPES, noise)) == stripe_number(gray_after);
 #endif
+    add_count(&evidence->skipping_edges, at_edge & skips);
+    at_edge &= !skips;
     const floats edge_px = 0.5f * (gray_before.stripe_centre_px + gray_after.stripe_centre_px);
     add_offset(evidence, at_edge, wrapped(level_cycles(&fringes, 0) - edge_px * (1.0f / LEVEL_PERIOD_PX[0])));
     Fringes fringes_before, fringes_after;

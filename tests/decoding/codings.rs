@@ -87,9 +87,9 @@ fn check(mut rig: Rig, axis: Axis, max_rms_mm: f64) {
         // At the edge of a period-wide stripe the kernels ask the neighbours, and give up beside a
         // shadow. The judge cannot ask, and errs there.
         let has_wide_stripes = matches!(rig.patterns[..], [.., Group::Gray(code), Group::Phase(fringes)] if code.stripe_px == fringes.period_px);
-        // Single frames fit two periods in some places, and a binary code's bits change together.
+        // Single frames fit two periods in some places, and the other codes' bits change together.
         let has_rivals =
-            matches!(rig.patterns[..], [.., Group::Phase(Phase { steps: 1, .. })] | [Group::Binary(_), ..]);
+            matches!(rig.patterns[..], [.., Group::Phase(Phase { steps: 1, .. })] | [Group::Binary(_) | Group::Gray(Gray { xor: Some(_), .. }), ..]);
         assert!(
             lost + disputed <= if has_wide_stripes || has_rivals { well_lit / 100 } else { 0 },
             "{summary}"

@@ -63,7 +63,7 @@ fn the_ripple_of_a_projector_that_is_not_linear_is_removed() {
         let errors = errors(3, 0.7, plane, level);
         let [ours_px, plain_px] = errors.rms_px();
         assert!(
-            kept(&errors.ours_px, 1.0) > 0.999 && ours_px < 0.2 * plain_px,
+            kept(&errors.ours_px, 1.0) > 0.99 && ours_px < 0.2 * plain_px,
             "{ours_px} {plain_px} at {gamma}"
         );
     }

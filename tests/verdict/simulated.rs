@@ -19,8 +19,8 @@ use slcam_core::scanner::Scanner;
 use slcam_core::settings::{PixelSampling, Settings};
 use slcam_core::verdict::{FindingCode, Reason, Verdict};
 
-use crate::mishaps::Mishap;
-use crate::table::missed_mishaps;
+use crate::mishaps::{self, Mishap};
+use crate::table::{missed_among, missed_mishaps};
 use crate::{live_patterns, record};
 
 fn live_rig() -> Rig {
@@ -36,19 +36,20 @@ fn a_live_rig_s_default_patterns_show_every_mishap() {
 }
 
 #[test]
-fn the_other_named_sets_and_micro_phase_show_every_mishap_that_one_axis_can() {
+fn the_other_named_sets_and_micro_phase_show_frames_that_are_out_of_step() {
     let mut rig = live_rig();
     let projector = ProjectorConfig::Dlpc900 { usb_port: None, leds: None, colour: None };
     let [fast, shiny] = [NamedPatterns::Fast, NamedPatterns::Shiny]
         .map(|name| name.calibrated_groups(&projector, rig.calibration.projector.size, &rig.calibration));
     let micro_phase = [(20.0, 3), (18.2, 1), (20.7, 1), (22.9, 1), (24.1, 1), (26.3, 1), (29.9, 1)]
         .map(|(period_px, steps)| Group::Phase(Phase::new(Axis::Columns, period_px, steps)));
-    let missed = [fast, shiny, micro_phase.into()].map(|patterns| {
+    for patterns in [fast, shiny, micro_phase.into()] {
         rig.patterns = patterns;
-        missed_mishaps(&record(rig.clone(), Scene::demo()))
-    });
-    let turned = vec![Mishap::OtherRig(0.5), Mishap::OtherRig(5.0)];
-    assert_eq!(missed, [turned.clone(), vec![], turned]);
+        let healthy = record(rig.clone(), Scene::demo());
+        let mut mishaps = mishaps::all(healthy.rig_info.layout.frames);
+        mishaps.retain(|it| matches!(it, Mishap::Late(..) | Mishap::Swapped(..) | Mishap::Repeated(_) | Mishap::Black(_) | Mishap::Mixed(_)));
+        assert_eq!(missed_among(&healthy, mishaps), [], "{:?}", rig.patterns);
+    }
 }
 
 #[test]

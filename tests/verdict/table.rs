@@ -27,6 +27,10 @@ fn decode(decoder: &mut Decoder, recording: &Recording) -> (Report, Vec<f32>) {
 /// Prints a row for each mishap. Returns those that gave wrong points and were not `bad`, or lost half
 /// of the points and were `good`.
 pub fn missed_mishaps(healthy: &Recording) -> Vec<Mishap> {
+    missed_among(healthy, mishaps::all(healthy.rig_info.layout.frames))
+}
+
+pub fn missed_among(healthy: &Recording, mishaps: Vec<Mishap>) -> Vec<Mishap> {
     let mut decoder = Decoder::open(&healthy.rig_info, &ComputeOptions::default()).unwrap();
     let (report, truth) = decode(&mut decoder, healthy);
     assert_ne!(report.verdict, Verdict::Bad, "{report}");
@@ -38,7 +42,7 @@ pub fn missed_mishaps(healthy: &Recording) -> Vec<Mishap> {
     };
 
     let mut missed = Vec::new();
-    for mishap in mishaps::all(healthy.rig_info.layout.frames) {
+    for mishap in mishaps {
         let Some(recording) = mishap.applied_to(healthy) else { continue };
         let (report, values) = decode(&mut decoder, &recording);
         let kept = count(&values) / count(&truth);

@@ -87,6 +87,8 @@ pub(super) struct FrameEvidence {
     /// Pixels on a Gray edge, and those where the fringes run the other way.
     pub gray_edges: i32,
     pub opposed_edges: i32,
+    /// Gray edges that skip two stripes, as they do if the last bit never changes.
+    pub skipping_edges: i32,
     /// The fringes' phase less what the Gray edges or the coarser levels predict, as a sum of unit vectors.
     pub offset_samples: i32,
     pub offset: [i32; 2],
