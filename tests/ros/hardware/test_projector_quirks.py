@@ -5,7 +5,7 @@ import signal
 import numpy
 import pytest
 from harness import SLCAM, wait_for
-from rigs import DLP, LEDS, WHITE_DLP
+from rigs import DLP, LEDS, WHITE_DLP, VIDEO
 
 SERIAL = "2229E512"
 # The manual's former example: the currents for one LED at a time.
@@ -18,11 +18,11 @@ def start_dlpc900(bench, *quirks, rig=DLP):
     bench.write_rig(SERIAL, **rig)
 
 
-def start_dlpc350(bench, *quirks, leds=None, exposures_us=(10_000,)):
+def start_dlpc350(bench, *quirks, leds=None, exposures_us=(10_000,), patterns=None):
     bench.start("--usb", SERIAL, "--projector", "dlpc350", quirks=quirks)
     acquisitions = [{"exposure_time_us": time_us} for time_us in exposures_us]
     projector = {"kind": "dlpc350", "leds": leds}
-    rig = bench.write_rig(SERIAL, **DLP | {"projector": projector, "acquisitions": acquisitions})
+    rig = bench.write_rig(SERIAL, **DLP | {"projector": projector, "acquisitions": acquisitions}, patterns=patterns)
     assert bench.slcam("patterns", rig, "-o", bench.folder / "flash").returncode == 0
     bench.tell(f"flash {bench.folder / 'flash'}")
 
@@ -117,3 +117,14 @@ def test_a_projector_that_is_too_bright_to_measure_in_full_is_used_only_as_far_a
     assert "for brightness 1, this rig uses 0." in bench.record().stderr
     z, truth = bench.depth_of(), numpy.load(bench.folder / "truth.npy")
     assert (abs(z - truth) < 0.002).sum() > 0.998 * numpy.isfinite(z).sum() > 30_000
+
+
+@pytest.mark.parametrize("patterns", ["fast", "shiny"])
+@pytest.mark.parametrize("projector", ["dlpc350", "dlpc900", "x11"])
+def test_each_projector_shows_the_other_named_sets(bench, projector, patterns):
+    if projector == "dlpc350":
+        start_dlpc350(bench, patterns=patterns)
+    else:
+        bench.start("--usb", SERIAL, "--projector", projector)
+        bench.write_rig(SERIAL, patterns=patterns, **VIDEO if projector == "x11" else DLP)
+    bench.check_scan()

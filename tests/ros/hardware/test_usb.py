@@ -186,12 +186,3 @@ def test_no_permission_is_told_from_absence(bench, rig):
     assert (record.returncode, "no permission" in record.stderr) == (4, True)
     findings = json.loads(bench.slcam("doctor", "--json", through=AS_A_USER).stdout)["usb"]["findings"]
     assert "usb_no_permission" in [it["id"] for it in findings]
-
-
-@pytest.mark.parametrize("patterns", ["fast", "shiny"])
-def test_a_named_set_of_patterns_gives_the_cloud(bench, rig, client, patterns):
-    bench.write_rig(SERIAL, acquisitions=[{"exposure_time_us": 9000}], patterns=patterns, **DLP)
-    client.start(**bench.env)
-    clouds = client.subscribe("points/xyz", PointCloud2)
-    client.capture()
-    bench.check_depth(depth_of(clouds()))
