@@ -9,11 +9,16 @@
   <arg name="wait_for_camera_s" default="0" doc="How long to wait for an absent camera"/>
   <arg name="file_camera_path" default="" doc="A recording to replay"/>
   <arg name="simulator" default="false" doc="Scan the simulated scene"/>
+  <arg name="scene" default="" doc="A scene file to simulate"/>
   <arg name="frame_id" default="" doc="The frame of every message; empty for one named after the namespace"/>
   <arg name="device" default="auto" doc="gpu, cpu, or part of an OpenCL device's or platform's name"/>
   <arg name="allow_cpu_fallback" default="false" doc="Use the CPU if the GPU is broken"/>
   <arg name="settings_file" default="" doc="The settings to start with; empty for the defaults"/>
   <arg name="rate_hz" default="0" doc="Capture continuously at this rate; 0 for only when asked"/>
+  <arg name="rate_2d_hz" default="0" doc="Take 2D images at this rate, while rate_hz is 0"/>
+  <arg name="box_frame_id" default="" doc="The TF frame that the box of the region of interest is given in"/>
+  <arg name="bad_captures_directory" default="" doc="A folder that keeps the latest bad captures"/>
+  <arg name="bad_captures_max_mb" default="500" doc="The most that they may take together"/>
   <arg name="accept_bad_captures" default="false" doc="Publish the cloud of a bad capture too, with a warning"/>
   <arg name="projector_frame_id" default="auto" doc="The projector's frame; empty for none"/>
   <arg name="working_directory" default="" doc="Where relative paths start; empty for where roslaunch runs"/>
@@ -41,12 +46,17 @@
     <param name="wait_for_camera_s" type="double" value="$(arg wait_for_camera_s)"/>
     <param name="file_camera_path" type="str" value="$(arg file_camera_path)"/>
     <param name="simulator" type="bool" value="$(arg simulator)"/>
+    <param name="scene" type="str" value="$(arg scene)"/>
     <param name="frame_id" type="str" value="$(arg frame_id)"/>
     <param name="device" type="str" value="$(arg device)"/>
     <param name="allow_cpu_fallback" type="bool" value="$(arg allow_cpu_fallback)"/>
     <param name="settings_file" type="str" value="$(arg settings_file)"/>
     <param name="hand_eye_file" type="str" value="$(arg hand_eye_file)"/>
     <param name="rate_hz" type="double" value="$(arg rate_hz)"/>
+    <param name="rate_2d_hz" type="double" value="$(arg rate_2d_hz)"/>
+    <param name="box_frame_id" type="str" value="$(arg box_frame_id)"/>
+    <param name="bad_captures_directory" type="str" value="$(arg bad_captures_directory)"/>
+    <param name="bad_captures_max_mb" type="double" value="$(arg bad_captures_max_mb)"/>
     <param name="accept_bad_captures" type="bool" value="$(arg accept_bad_captures)"/>
 
     <!-- roslaunch starts nodes in ~/.ros, but a relative path means where the user typed it. -->

@@ -12,11 +12,16 @@
   <arg name="wait_for_camera_s" default="0" doc="How long to wait for an absent camera"/>
   <arg name="file_camera_path" default="" doc="A recording to replay"/>
   <arg name="simulator" default="false" doc="Scan the simulated scene"/>
+  <arg name="scene" default="" doc="A scene file to simulate"/>
   <arg name="frame_id" default="" doc="The frame of every message; empty for one named after the namespace"/>
   <arg name="device" default="auto" doc="gpu, cpu, or part of an OpenCL device's or platform's name"/>
   <arg name="allow_cpu_fallback" default="false" doc="Use the CPU if the GPU is broken"/>
   <arg name="settings_file" default="" doc="The settings to start with; empty for the defaults"/>
   <arg name="rate_hz" default="0" doc="Capture continuously at this rate; 0 for only when asked"/>
+  <arg name="rate_2d_hz" default="0" doc="Take 2D images at this rate, while rate_hz is 0"/>
+  <arg name="box_frame_id" default="" doc="The TF frame that the box of the region of interest is given in"/>
+  <arg name="bad_captures_directory" default="" doc="A folder that keeps the latest bad captures"/>
+  <arg name="bad_captures_max_mb" default="500" doc="The most that they may take together"/>
   <arg name="accept_bad_captures" default="false" doc="Publish the cloud of a bad capture too, with a warning"/>
   <arg name="projector_frame_id" default="auto" doc="The projector's frame; empty for none"/>
   <arg name="working_directory" default="" doc="Where relative paths start; empty for where roslaunch runs"/>

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use slcam_core::calibration::{Board, HandEyeOptions, Target};
 use slcam_core::cloud::{Cloud, Output};
 use slcam_core::driver::{
-    Condition, Destinations, Driver, DriverError, DriverOptions, SettingsSource, Sink, Source, job_queue,
-    open_scanner,
+    Condition, Destinations, Driver, DriverError, DriverOptions, Periods, SettingsSource, Sink, Source,
+    job_queue, open_scanner,
 };
 use slcam_core::geometry::Size;
 use slcam_core::settings::{Acquisition, Scope, Settings, Settings2d, SettingsError};
@@ -125,8 +125,8 @@ fn captures_are_published_counted_and_saved_and_take_buffers_back_from_the_sink(
 
 #[test]
 fn a_served_driver_captures_continuously_takes_jobs_and_stops() {
-    let capture_period = Some(Duration::from_millis(1));
-    let (driver, _, events) = simulated_driver(DriverOptions { capture_period, ..DriverOptions::default() });
+    let periods = Periods { three_d: Some(Duration::from_millis(1)), two_d: None };
+    let (driver, _, events) = simulated_driver(DriverOptions { periods, ..DriverOptions::default() });
     let (handle, jobs) = job_queue();
     let serving = std::thread::spawn(move || driver.serve(jobs));
 

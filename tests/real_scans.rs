@@ -123,7 +123,7 @@ fn plate_columns_px(plate: &Recording, taken: &[(usize, u32)]) -> Vec<f32> {
     rig_info.patterns = PatternSet::new(rig_info.patterns.projector(), groups).unwrap();
     (rig_info.layout.frames, rig_info.layout.colour) = (rig_info.patterns.frame_count(), false);
     let mut scanner =
-        Scanner::open(Replay::from(Recording { rig_info, frames }), &Default::default()).unwrap();
+        Scanner::open(Replay::from(Recording::new(rig_info, frames)), &Default::default()).unwrap();
     scanner.capture(&[Output::Codes]).unwrap().projector_columns.unwrap().to_vec()
 }
 

@@ -4,7 +4,8 @@ use slcam_core::Error;
 use slcam_core::cloud::Output;
 use slcam_core::compute::ComputeOptions;
 use slcam_core::decoder::{Decoder, check_outputs};
-use slcam_core::formats::{DISPLAY_GAMMA, Inputs, OpenRecording};
+use slcam_core::formats::{DISPLAY_GAMMA, ImageKind, Inputs, OpenRecording, ReadOptions};
+use slcam_core::settings::Settings;
 
 use super::results::{Results, VerdictArguments};
 use super::{opencl, settings};
@@ -23,6 +24,21 @@ pub struct Arguments {
     /// Write each pixel's projector column and row, as NumPy's float32 [height, width, 2]
     #[arg(long, value_name = "FILE.npy")]
     codes: Option<PathBuf>,
+    /// Write the depth: as NumPy's float32 in metres, or as a 16-bit .png in millimetres
+    #[arg(long, value_name = "FILE")]
+    depth: Option<PathBuf>,
+    /// Write the signal-to-noise ratios: as NumPy's float32, or rounded in a 16-bit .png
+    #[arg(long, value_name = "FILE")]
+    snr: Option<PathBuf>,
+    /// Write the normals, as NumPy's float32 [height, width, 3]
+    #[arg(long, value_name = "FILE.npy")]
+    normals: Option<PathBuf>,
+    /// Decode only these of the recording's acquisitions, counted from 0, such as 0,2
+    #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
+    acquisitions: Vec<usize>,
+    /// Another calibration than the recording's
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
     #[command(flatten)]
     settings: settings::FileArgument,
     /// Apply no filter, whatever the settings say: keep every pixel whose code is valid
@@ -37,18 +53,32 @@ fn gamma(text: &str) -> Result<f32, &'static str> {
 }
 
 pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error> {
+    let images = [
+        (ImageKind::Codes, &arguments.codes),
+        (ImageKind::Depth, &arguments.depth),
+        (ImageKind::Snr, &arguments.snr),
+        (ImageKind::Normals, &arguments.normals),
+    ];
     let results = Results {
         clouds: &arguments.output,
         preview_gamma: arguments.preview_gamma,
-        codes: arguments.codes.as_deref(),
+        images: images.into_iter().filter_map(|(kind, path)| Some((kind, path.as_deref()?))).collect(),
         verdict: &arguments.verdict,
     };
-    let inputs = Inputs::default().recordings(&[&arguments.recording]).files(arguments.settings.path());
+    let inputs = Inputs::default()
+        .recordings(&[&arguments.recording])
+        .files(arguments.settings.path())
+        .files(&arguments.calibration);
     let mut outputs = results.outputs(&inputs)?;
     let chosen = arguments.settings.read()?;
-    let recording = OpenRecording::new(&arguments.recording)?;
-    // With no cloud or codes to write, the summary counts whatever the rig can give.
-    if arguments.output.is_empty() && arguments.codes.is_none() {
+    let read_options = ReadOptions {
+        calibration: arguments.calibration.as_deref().map(Some),
+        acquisitions: &arguments.acquisitions,
+        ignores_settings: arguments.settings.path().is_some(),
+    };
+    let recording = OpenRecording::new(&arguments.recording, read_options)?;
+    // With no cloud or image to write, the summary counts whatever the rig can give.
+    if arguments.output.is_empty() && results.images.is_empty() {
         outputs.push(if recording.rig_info().calibration.is_some() {
             Output::ValidPoints
         } else {
@@ -57,7 +87,11 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     }
     check_outputs(recording.rig_info(), &outputs)?;
 
-    let mut settings = chosen.for_rig(recording.rig_info())?;
+    if recording.settings().is_some() {
+        log::info!("using the recording's own settings");
+    }
+    let mut settings =
+        chosen.or(recording.settings().unwrap_or(&Settings::default()), recording.rig_info())?;
     settings.accept_bad_captures = arguments.verdict.accept_bad;
     let settings = if arguments.raw { settings.without_filters() } else { settings };
     let mut decoder = load_while_opening(recording, options)?;

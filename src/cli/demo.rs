@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     let results = Results {
         clouds: &arguments.output,
         preview_gamma: DISPLAY_GAMMA,
-        codes: None,
+        images: Vec::new(),
         verdict: &arguments.verdict,
     };
     let outputs = results.outputs(&Inputs::default().files(arguments.settings.path()))?;

@@ -1,5 +1,6 @@
 //! The command line: a file for each command.
 
+mod assistant;
 mod bench;
 mod calibration;
 mod completions;
@@ -12,13 +13,16 @@ mod live_rig;
 mod node;
 mod opencl;
 mod patterns;
+mod plan;
 mod project;
 mod record;
 mod results;
 mod ros2;
 mod screen;
 mod settings;
+mod simulate;
 mod simulated;
+mod source;
 mod try_rig;
 
 use std::process::ExitCode;
@@ -44,6 +48,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Demo(demo::Arguments),
+    Plan(plan::Arguments),
+    Simulate(simulate::Arguments),
     Decode(decode::Arguments),
     Doctor(doctor::Arguments),
     List(list::Arguments),
@@ -52,6 +58,7 @@ enum Command {
     Patterns(patterns::Arguments),
     Project(project::Arguments),
     Settings(settings::Arguments),
+    Assistant(assistant::Arguments),
     #[command(flatten)]
     Calibration(calibration::Command),
     Bench(bench::Arguments),
@@ -91,6 +98,9 @@ fn run_command(Arguments { command, opencl }: Arguments) -> ExitCode {
     let result = match command {
         Command::Demo(arguments) => demo::run(&arguments, &options),
         Command::Decode(arguments) => decode::run(&arguments, &options),
+        Command::Plan(arguments) => plan::run(&arguments),
+        Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Assistant(arguments) => assistant::run(&arguments, &options),
         Command::Bench(arguments) => bench::run(&arguments, &options),
         Command::Record(arguments) => record::run(&arguments),
         Command::Patterns(arguments) => patterns::run(&arguments),

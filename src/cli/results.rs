@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use slcam_core::Error;
 use slcam_core::cloud::{Cloud, Output};
-use slcam_core::formats::{self, CloudFormat, Inputs, ReasonsFormat};
+use slcam_core::formats::{self, CloudFormat, ImageKind, Inputs, ReasonsFormat};
 use slcam_core::verdict::{Reason, Verdict};
 
 use super::screen::show;
@@ -27,7 +27,7 @@ pub struct VerdictArguments {
 pub struct Results<'a> {
     pub clouds: &'a [PathBuf],
     pub preview_gamma: f32,
-    pub codes: Option<&'a Path>,
+    pub images: Vec<(ImageKind, &'a Path)>,
     pub verdict: &'a VerdictArguments,
 }
 
@@ -36,7 +36,7 @@ impl Results<'_> {
     pub fn outputs(&self, inputs: &Inputs) -> Result<Vec<Output>, Error> {
         let VerdictArguments { report, reasons, .. } = self.verdict;
         let paths = self.clouds.iter().chain(reasons).chain(report).map(PathBuf::as_path);
-        inputs.check_outputs(paths.chain(self.codes))?;
+        inputs.check_outputs(paths.chain(self.images.iter().map(|&(_, path)| path)))?;
         let mut outputs = Vec::new();
         for path in self.clouds {
             CloudFormat::of(path)?;
@@ -46,9 +46,9 @@ impl Results<'_> {
             ReasonsFormat::of(path)?;
             outputs.push(Output::Reasons);
         }
-        if let Some(path) = self.codes {
-            formats::check_codes_path(path)?;
-            outputs.push(Output::Codes);
+        for (kind, path) in &self.images {
+            kind.check_path(path)?;
+            outputs.push(kind.output());
         }
         Ok(outputs)
     }
@@ -71,8 +71,13 @@ impl Results<'_> {
             }
             wrote(path);
         }
-        if let Some(path) = self.codes {
-            formats::write_codes(path, cloud)?;
+        // A robot could act on depth and normals.
+        for (kind, path) in self
+            .images
+            .iter()
+            .filter(|(kind, _)| !is_refused || matches!(kind, ImageKind::Codes | ImageKind::Snr))
+        {
+            kind.write(path, cloud)?;
             wrote(path);
         }
         for path in &self.verdict.reasons {
@@ -90,7 +95,10 @@ impl Results<'_> {
 fn summarise(cloud: &Cloud) {
     let coded = |codes: &[f32]| codes.iter().filter(|code| !code.is_nan()).count();
     let pixels = cloud.report.pixels;
-    let has_points = cloud.points.is_some() || cloud.valid_points.is_some();
+    let has_points = cloud.points.is_some()
+        || cloud.valid_points.is_some()
+        || cloud.depth_m.is_some()
+        || cloud.normals.is_some();
     for (what, count, size) in [
         ("a point", has_points.then_some(pixels[Reason::Valid]), cloud.size),
         ("a projector column", cloud.projector_columns.as_deref().map(coded), cloud.sensor_size),

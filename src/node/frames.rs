@@ -33,6 +33,8 @@ pub struct FrameIds {
     /// Empty if it is not to be published.
     pub projector: String,
     second_camera: String,
+    /// The frame that the box of the region of interest is given in, unless the settings place the camera.
+    pub region_box: Option<String>,
 }
 
 impl FrameIds {
@@ -65,7 +67,8 @@ impl FrameIds {
             Names::Own => own_camera,
             Names::ZividCamera => given_camera.unwrap_or_else(|| ZIVID_FRAME.into()),
         };
-        Ok(Self { camera, projector, second_camera })
+        let region_box = given("box_frame_id")?.filter(|frame| !frame.is_empty());
+        Ok(Self { camera, projector, second_camera, region_box })
     }
 
     /// The projector's and a second camera's frame below the camera's, and the camera's below the robot's: each a pose, its parent and its child.

@@ -7,13 +7,30 @@ use std::time::Duration;
 
 use serde_json::Value;
 use slcam_core::compute::ComputeOptions;
-use slcam_core::driver::{ColourSpace, Destinations, DriverOptions, Source, WorkingDirectory};
+use slcam_core::driver::{
+    ColourSpace, Destinations, DriverOptions, Periods, Source, TransformTree, WorkingDirectory,
+};
+use slcam_core::formats::History;
 use slcam_core::rig::live::LiveOptions;
 use slcam_core::settings::Scope;
 
-use super::NodeError;
+use super::{NodeError, clock};
+
+/// The parameters of continuous capture, which may change at any time.
+pub const RATES: [(&str, Scope); 2] = [("rate_hz", Scope::ThreeD), ("rate_2d_hz", Scope::TwoD)];
+pub const RATE_RULE: &str = "0, or a rate of 0.001 to 10000 Hz";
+
+/// The time between captures at this rate, which is none for 0. Nothing at all if it is no such rate.
+pub fn period_of(rate_hz: &Value) -> Option<Option<Duration>> {
+    match rate_hz.as_f64()? {
+        0.0 => Some(None),
+        rate_hz => (1e-3..=1e4).contains(&rate_hz).then(|| Some(Duration::from_secs_f64(rate_hz.recip()))),
+    }
+}
 
 pub trait StartParameters {
+    const BAD_CAPTURES_MAX_MB: f64 = 500.0;
+
     /// What messages call a parameter.
     fn full_name(&self, name: &str) -> String;
 
@@ -57,12 +74,19 @@ pub trait StartParameters {
         self.get(name, "a number of seconds", |value| Duration::try_from_secs_f64(value.as_f64()?).ok())
     }
 
-    /// The time between events, from their rate. A rate of zero counts as unset.
-    fn period(&self, name: &str) -> Result<Option<Duration>, NodeError> {
-        let rate_hz = self.get(name, "0, or a rate of 0.001 to 10000 Hz", |value| {
-            value.as_f64().filter(|rate| *rate == 0.0 || (1e-3..=1e4).contains(rate))
-        })?;
-        Ok(rate_hz.filter(|rate| *rate > 0.0).map(|rate| Duration::from_secs_f64(rate.recip())))
+    fn periods(&self) -> Result<Periods, NodeError> {
+        let [three_d, two_d] = RATES.map(|(name, _)| self.get(name, RATE_RULE, period_of));
+        Ok(Periods { three_d: three_d?.flatten(), two_d: two_d?.flatten() })
+    }
+
+    fn bad_captures(&self) -> Result<Option<History>, NodeError> {
+        let size = |value: &Value| value.as_f64().filter(|mb| (1.0..=1e7).contains(mb));
+        let max_mb = self
+            .get("bad_captures_max_mb", "1 to 10000000 megabytes", size)?
+            .unwrap_or(Self::BAD_CAPTURES_MAX_MB);
+        let history =
+            self.path("bad_captures_directory")?.map(|folder| History::open(&folder, (max_mb * 1e6) as u64));
+        Ok(history.transpose().map_err(slcam_core::Error::from)?)
     }
 
     /// A relative path starts at `working_directory`. An empty one counts as unset.
@@ -103,23 +127,36 @@ pub trait StartParameters {
     fn driver_options(&self, compute: &ComputeOptions) -> Result<DriverOptions, NodeError> {
         Ok(DriverOptions {
             compute: compute.clone(),
-            capture_period: self.period("rate_hz")?,
+            periods: self.periods()?,
+            bad_captures: self.bad_captures()?,
+            clock: Some(clock::ros_time),
             destinations: self.destinations()?,
             accept_bad_captures: self.boolean("accept_bad_captures")?.unwrap_or(false),
             ..DriverOptions::default()
         })
     }
 
-    /// `cancel` ends a live rig's waits and bursts.
-    fn source(&self, cancel: Arc<AtomicBool>) -> Result<Source, NodeError> {
-        Source::choose(self.path("file_camera_path")?, self.boolean("simulator")? == Some(true), || {
-            let mut options = LiveOptions::default();
-            options.serial_number = self.serial_number()?;
-            options.rig_file = self.path("rig")?;
-            options.wait = self.seconds("wait_for_camera_s")?.unwrap_or_default();
-            options.cancel = cancel;
-            Ok(options)
-        })
+    /// `cancel` ends a live rig's waits and bursts. `tf` is called for a scene file.
+    fn source(
+        &self,
+        cancel: Arc<AtomicBool>,
+        tf: impl FnOnce() -> &'static TransformTree,
+    ) -> Result<Source, NodeError> {
+        if let Some(path) = self.path("file_camera_path")? {
+            return Ok(Source::Recording(path));
+        }
+        if let Some(path) = self.path("scene")? {
+            return Ok(Source::Scene(path, Some(tf())));
+        }
+        if self.boolean("simulator")? == Some(true) {
+            return Ok(Source::Simulator(None));
+        }
+        let mut options = LiveOptions::default();
+        options.serial_number = self.serial_number()?;
+        options.rig_file = self.path("rig")?;
+        options.wait = self.seconds("wait_for_camera_s")?.unwrap_or_default();
+        options.cancel = cancel;
+        Ok(Source::Live(options))
     }
 
     /// Unlike other text, it is refused if it has become a number, which may have cost it its zeros.

@@ -213,7 +213,7 @@ impl Drop for PendingCall {
 }
 
 /// Dates and binary data become a list, which no parameter accepts.
-fn to_json(value: Value) -> serde_json::Value {
+pub(super) fn to_json(value: Value) -> serde_json::Value {
     match value {
         Value::Boolean(boolean) => boolean.into(),
         Value::Integer(integer) => integer.into(),

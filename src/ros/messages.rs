@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use rosrust::Time;
 
-use super::msg::sensor_msgs::{CameraInfo, Image, PointCloud2, PointField};
+use super::msg::sensor_msgs::{CameraInfo, CompressedImage, Image, PointCloud2, PointField};
 use super::msg::slcam::CaptureStats;
 use super::msg::std_msgs::Header;
 use super::server::Packet;
@@ -54,6 +54,10 @@ pub(super) fn image(header: &Header, size: Size, pixels: SharedBytes, encoding: 
     Packet::around(&message, pixels, 0)
 }
 
+pub(super) fn compressed_image(header: &Header, data: &[u8], format: &str) -> Packet {
+    Packet::of(&CompressedImage { header: header.clone(), format: format.into(), data: data.into() })
+}
+
 pub(super) fn camera_info(header: &Header, intrinsics: &Intrinsics) -> Packet {
     Packet::of(&CameraInfo {
         header: header.clone(),
@@ -76,6 +80,7 @@ pub(super) fn stats(header: &Header, cloud: &Cloud, valid_points: usize) -> Pack
         width: size.width,
         height: size.height,
         valid_points: valid_points as u32,
+        light_wait_ms: ms(timings.light_wait),
         acquire_ms: ms(timings.acquire),
         upload_ms: ms(timings.upload),
         decode_ms: ms(timings.decode),

@@ -33,6 +33,7 @@ mod msg {
         rosgraph_msgs / Clock,
         rosgraph_msgs / Log,
         sensor_msgs / CameraInfo,
+        sensor_msgs / CompressedImage,
         sensor_msgs / Image,
         sensor_msgs / PointCloud2,
         slcam / CameraInfoModelName,
@@ -64,6 +65,8 @@ mod msg {
         slcam / ProjectionStart,
         slcam / ProjectionStatus,
         slcam / ProjectorPixels,
+        slcam / SaveLastCapture,
+        slcam / SaveSettingsToFile,
         std_srvs / Empty,
         tf2_msgs / TFMessage
     );

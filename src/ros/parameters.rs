@@ -13,10 +13,18 @@ use crate::node::StartParameters;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// The parameters that say where frames come from.
-pub(super) const SOURCE_NAMES: [&str; 4] = ["~file_camera_path", "~simulator", "~serial_number", "~rig"];
+pub(super) const SOURCE_NAMES: [&str; 5] =
+    ["~file_camera_path", "~scene", "~simulator", "~serial_number", "~rig"];
 /// Like those, these would do harm if a command line left them behind for the next run.
-const FOR_ONE_RUN: [&str; 5] =
-    ["~settings_file", "~settings_2d_file", "~hand_eye_file", "~accept_bad_captures", "~save_directory"];
+const FOR_ONE_RUN: [&str; 7] = [
+    "~settings_file",
+    "~settings_2d_file",
+    "~hand_eye_file",
+    "~accept_bad_captures",
+    "~save_directory",
+    "~box_frame_id",
+    "~bad_captures_directory",
+];
 
 #[derive(Clone)]
 pub(super) struct Parameters {

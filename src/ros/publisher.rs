@@ -12,8 +12,7 @@ use slcam_core::geometry::{Calibration, Intrinsics};
 use slcam_core::settings::Scope;
 
 use super::diagnostics::Diagnostics;
-use super::identity::Identity;
-use super::msg::sensor_msgs::{CameraInfo, Image, PointCloud2};
+use super::msg::sensor_msgs::{CameraInfo, CompressedImage, Image, PointCloud2};
 use super::msg::slcam::CaptureStats;
 use super::msg::std_msgs::Header;
 use super::parameters::Parameters;
@@ -23,7 +22,7 @@ use super::{messages, tf};
 use crate::node::FrameIds;
 use crate::node::NodeError;
 use crate::node::StartParameters;
-use crate::node::topics::{Content, Payload, TOPICS, camera_info_beside};
+use crate::node::topics::{self, Content, Entry, Latch, Payload};
 
 /// How long a call's reply waits for subscribers that have kept up so far.
 const PACING_LIMIT: Duration = Duration::from_millis(250);
@@ -59,30 +58,20 @@ impl Publisher {
         callers: &Arc<Callers>,
     ) -> Result<Self, NodeError> {
         let stall_limit = parameters.seconds("subscriber_timeout_s")?.filter(|limit| !limit.is_zero());
-        let mut capture_topics = Vec::<CaptureTopic>::new();
-        for (index, (name, content, latch_suffix)) in TOPICS.into_iter().enumerate() {
-            let is_latched_by_user =
-                parameters.boolean(&format!("use_latched_publisher_for_{latch_suffix}"))? == Some(true);
-            let takes_2d = name.starts_with("color/");
-            let name = match content {
-                Content::CameraInfo => &camera_info_name(&server.identity, name, TOPICS[index - 1].0),
-                _ => name,
+        let identity = &server.identity;
+        let resolve = |name: &str| Ok::<_, NodeError>((identity.resolve(name), identity.is_remapped(name)));
+        let mut capture_topics = Vec::new();
+        for Entry { name, content, latch, takes_2d } in topics::entries(resolve)? {
+            let is_latched_by_user = match latch {
+                Latch::Chosen(suffix) => {
+                    parameters.boolean(&format!("use_latched_publisher_for_{suffix}"))? == Some(true)
+                }
+                Latch::Never | Latch::Always => false,
             };
-            let topic = advertise(content, server, name, Delivery::newest(is_latched_by_user, stall_limit));
-            // Images that are remapped to one namespace share a `camera_info`.
-            let is_shared =
-                |earlier: &CaptureTopic| earlier.content == content && Arc::ptr_eq(&earlier.topic, &topic);
-            if !capture_topics.iter().any(is_shared) {
-                capture_topics.push(CaptureTopic { topic, content, takes_2d, is_latched_by_user });
-            }
+            let delivery = Delivery::newest(is_latched_by_user || latch == Latch::Always, stall_limit);
+            let topic = advertise(content, server, name, delivery);
+            capture_topics.push(CaptureTopic { topic, content, takes_2d, is_latched_by_user });
         }
-        // An image's own `camera_info` has one message for each image. This one is there at any time.
-        capture_topics.push(CaptureTopic {
-            topic: server.advertise::<CameraInfo>("camera_info", Delivery::newest(true, stall_limit)),
-            content: Content::CameraInfo,
-            takes_2d: false,
-            is_latched_by_user: false,
-        });
         let acquisition_done =
             server.advertise::<Header>("acquisition_done", Delivery::newest(false, stall_limit));
         let all_topics = capture_topics.iter().map(|entry| &entry.topic).chain([&acquisition_done]);
@@ -148,7 +137,9 @@ impl Sink for Publisher {
     fn publish(&self, cloud: &Cloud, scope: Scope) {
         let header = self.next_header(&self.published, cloud.stamp);
         for entry in self.capture_topics.iter().filter(|entry| scope == Scope::ThreeD || entry.takes_2d) {
-            if let Some(payload) = entry.content.payload(cloud) {
+            if (entry.topic.is_latched() || entry.topic.has_subscribers())
+                && let Some(payload) = entry.content.payload(cloud)
+            {
                 entry.topic.publish(packet(payload, &header, cloud));
             }
         }
@@ -182,22 +173,15 @@ impl Sink for Publisher {
     }
 }
 
-/// Beside its image, wherever that is remapped to, as image_transport expects; unless it is remapped itself.
-fn camera_info_name(identity: &Identity, usual_name: &str, image_name: &str) -> String {
-    if identity.is_remapped(usual_name) {
-        return usual_name.into();
-    }
-    camera_info_beside(&identity.resolve(image_name))
-}
-
-fn advertise(content: Content, server: &Server, name: &str, delivery: Delivery) -> Arc<Topic> {
+fn advertise(content: Content, server: &Server, name: String, delivery: Delivery) -> Arc<Topic> {
     match content {
-        Content::Xyz | Content::Xyzrgba | Content::Normals => server.advertise::<PointCloud2>(name, delivery),
-        Content::Colour | Content::Depth | Content::Snr | Content::Reasons => {
-            server.advertise::<Image>(name, delivery)
+        Content::Xyz | Content::Xyzrgba | Content::Normals => {
+            server.advertise_resolved::<PointCloud2>(name, delivery)
         }
-        Content::CameraInfo => server.advertise::<CameraInfo>(name, delivery),
-        Content::Stats => server.advertise::<CaptureStats>(name, delivery),
+        Content::Image(_) => server.advertise_resolved::<Image>(name, delivery),
+        Content::Compressed(_) => server.advertise_resolved::<CompressedImage>(name, delivery),
+        Content::CameraInfo => server.advertise_resolved::<CameraInfo>(name, delivery),
+        Content::Stats => server.advertise_resolved::<CaptureStats>(name, delivery),
     }
 }
 
@@ -205,6 +189,7 @@ fn packet(payload: Payload, header: &Header, cloud: &Cloud) -> Packet {
     match payload {
         Payload::Points(points, layout) => messages::point_cloud(header, cloud.size, points, layout),
         Payload::Image(pixels, encoding) => messages::image(header, cloud.size, pixels, encoding),
+        Payload::Compressed(data, format) => messages::compressed_image(header, (*data).as_ref(), format),
         Payload::CameraInfo(intrinsics) => messages::camera_info(header, intrinsics),
         Payload::Stats(valid_points) => messages::stats(header, cloud, valid_points),
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use dxr::Value;
 use parking_lot::Mutex;
 
-use super::master::{Master, MasterError};
+use super::master::{Master, MasterError, to_json};
 use super::parameter_sync::ParameterSync;
 use super::server::{Offer, Server};
 
@@ -100,6 +100,9 @@ impl Registrar {
                 let publishers = self.master.call("registerSubscriber", &arguments, Master::PATIENCE)?;
                 topic.set_publishers(publishers, &self.master);
             }
+            Offer::Parameter(name, hear) => {
+                hear(to_json(self.master.call("subscribeParam", &[&node_uri, name], Master::PATIENCE)?));
+            }
         }
         Ok(())
     }
@@ -120,13 +123,15 @@ impl Registrar {
             self.parameter_sync.restore(deadline);
         }
         // The newest go first, since clients take `capture` as the sign that the node is ready.
+        let (node_uri, service_uri) = (self.server.uri(), self.server.service_uri());
         for offer in self.server.offers().iter().rev() {
-            let (method, name, uri) = match offer {
-                Offer::Topic(topic) => ("unregisterPublisher", &topic.name, self.server.uri()),
-                Offer::Service(service) => ("unregisterService", &service.name, self.server.service_uri()),
-                Offer::Subscription(topic) => ("unregisterSubscriber", &topic.name, self.server.uri()),
+            let (method, arguments): (_, [&str; 2]) = match offer {
+                Offer::Topic(topic) => ("unregisterPublisher", [&topic.name, &node_uri]),
+                Offer::Service(service) => ("unregisterService", [&service.name, &service_uri]),
+                Offer::Subscription(topic) => ("unregisterSubscriber", [&topic.name, &node_uri]),
+                Offer::Parameter(name, _) => ("unsubscribeParam", [&node_uri, name]),
             };
-            if self.master.call::<Value>(method, &[name, &uri], time_left()).is_err() {
+            if self.master.call::<Value>(method, &arguments, time_left()).is_err() {
                 return;
             }
         }

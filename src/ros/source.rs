@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use serde_json::{Map, Value, json};
-use slcam_core::driver::Source;
+use slcam_core::driver::{Source, TransformTree};
 
 use super::parameters::{Parameters, SOURCE_NAMES};
 use crate::node::NodeError;
@@ -15,15 +15,19 @@ use crate::node::StartParameters;
 
 const RECORD: &str = "~launched_source";
 
-/// `cancel` ends a live rig's waits and bursts.
-pub(super) fn choose(parameters: &Parameters, cancel: Arc<AtomicBool>) -> Result<Source, NodeError> {
+/// `cancel` and `tf` are as for [`StartParameters::source`].
+pub(super) fn choose(
+    parameters: &Parameters,
+    cancel: Arc<AtomicBool>,
+    tf: impl FnOnce() -> &'static TransformTree,
+) -> Result<Source, NodeError> {
     let mut stored = stored_source(parameters)?;
     // A source on the command line overrules any other.
-    let kinds = ["~file_camera_path", "~simulator", "~serial_number"];
-    if kinds.iter().any(|name| parameters.argument(name).is_some()) {
-        stored.extend(["~file_camera_path", "~simulator"].map(|name| (name.into(), Value::Null)));
+    let kinds = ["~file_camera_path", "~scene", "~simulator"];
+    if kinds.iter().chain(&["~serial_number"]).any(|name| parameters.argument(name).is_some()) {
+        stored.extend(kinds.map(|name| (name.into(), Value::Null)));
     }
-    parameters.with_stored(stored).source(cancel)
+    parameters.with_stored(stored).source(cancel, tf)
 }
 
 /// What the master has for this run.

@@ -17,11 +17,10 @@ use super::registrar::Registrar;
 use super::server::Server;
 use super::services::Services;
 use super::subscriber_wait::Callers;
-use super::{rosout, source};
-use crate::node::FrameIds;
-use crate::node::Names;
-use crate::node::NodeError;
-use crate::node::{StartParameters, clock};
+use super::{rosout, source, tf};
+use crate::node::{
+    FrameIds, Names, NodeError, RATE_RULE, RATES, StartParameters, clock, open_scanner, period_of,
+};
 
 /// How long a fatal error waits to reach /rosout.
 const ROSOUT_LIMIT: Duration = Duration::from_secs(2);
@@ -38,7 +37,7 @@ impl Startup {
     pub fn run(&mut self) -> Result<Driver, NodeError> {
         let parameters = self.parameters()?;
         // First, so that a mistake in another parameter does not leave the source behind for the next run.
-        let source = source::choose(&parameters, self.driver.stop_flag())?;
+        let source = source::choose(&parameters, self.driver.stop_flag(), || tf::tree(&self.server))?;
         self.compute = parameters.compute_options(&self.compute)?;
         self.choose_clock(&parameters)?;
         let options = DriverOptions {
@@ -48,11 +47,11 @@ impl Startup {
         let identity = &self.server.identity;
         let frames = FrameIds::choose(&parameters, &identity.namespace, &identity.name, self.names)?;
         let frame_id = &frames.camera;
-        let scanner = source.open_calibrated(&self.compute)?;
+        let scanner = open_scanner(&source, &options, &frames, || tf::tree(&self.server))?;
         let rig = scanner.rig_info();
 
         let server = &self.server;
-        let controls = Controls::advertise(server, &parameters, self.registrar.parameter_sync(), rig)?;
+        let controls = Controls::advertise(server, &parameters, self.registrar.parameter_sync(), &scanner)?;
         let callers = Arc::new(Callers::default());
         let diagnostics = Diagnostics::advertise(server, rig);
         let publisher = Publisher::advertise(server, &parameters, &frames, diagnostics, &callers)?;
@@ -74,6 +73,7 @@ impl Startup {
             frame_id,
             working_directory: parameters.working_directory()?,
         };
+        self.watch_rates();
         services.offer_all();
         self.registrar.update();
         let capture_service = server.identity.resolve("capture");
@@ -99,6 +99,18 @@ impl Startup {
             doctor::check_opencl(&self.compute).map_err(Error::from)?;
         }
         parameters.with_master(&self.server.master)
+    }
+
+    fn watch_rates(&self) {
+        for (name, scope) in RATES {
+            let driver = self.driver.clone();
+            self.server.watch_parameter(&format!("~{name}"), move |value| match period_of(&value) {
+                Some(period) => driver.submit(move |driver| driver.set_period(scope, period)),
+                // A master that has restarted has lost it.
+                None if value.is_object() => {}
+                None => log::warn!("{name} stays as it was: {value} is not {RATE_RULE}"),
+            });
+        }
     }
 
     fn choose_clock(&self, parameters: &Parameters) -> Result<(), NodeError> {

@@ -1,7 +1,7 @@
 //! Transforms: the rig's frames on /tf_static, the robot's from /tf, and poses as messages.
 
 use std::sync::{LazyLock, Once};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use nalgebra::{Isometry3, Point3};
 use slcam_core::calibration::{CalibrationError, CameraPose, robot_pose};
@@ -42,7 +42,12 @@ pub(super) fn tree(server: &Server) -> &'static TransformTree {
                     if let Ok(pose) =
                         isometry(&Pose { position: Point { x, y, z }, orientation: transform.rotation })
                     {
-                        TREE.add(&header.frame_id, &child_frame_id, pose, is_static);
+                        TREE.add(
+                            &header.frame_id,
+                            &child_frame_id,
+                            pose,
+                            (!is_static).then(|| Duration::from_nanos(header.stamp.nanos() as u64)),
+                        );
                     }
                 }
             });

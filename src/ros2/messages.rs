@@ -21,6 +21,12 @@ impl From<Duration> for Time {
     }
 }
 
+impl From<Time> for Duration {
+    fn from(Time { sec, nanosec }: Time) -> Self {
+        Self::new(sec.max(0) as u64, nanosec)
+    }
+}
+
 pub(super) fn ros_time(moment: SystemTime) -> Time {
     clock::ros_time(moment).into()
 }
@@ -92,14 +98,15 @@ pub(super) fn stats(
     Cloud { size, timings, report, acquisitions, .. }: &Cloud,
     valid_points: usize,
 ) -> CaptureStats {
-    let [acquire_ms, upload_ms, decode_ms, download_ms] =
-        [timings.acquire, timings.upload, timings.decode, timings.download]
+    let [light_wait_ms, acquire_ms, upload_ms, decode_ms, download_ms] =
+        [timings.light_wait, timings.acquire, timings.upload, timings.decode, timings.download]
             .map(|time| time.as_secs_f64() * 1e3);
     CaptureStats {
         header,
         width: size.width,
         height: size.height,
         valid_points: valid_points as u32,
+        light_wait_ms,
         acquire_ms,
         upload_ms,
         decode_ms,

@@ -14,13 +14,14 @@ use slcam_core::settings::Scope;
 use super::parameters::{Declaration, Parameters};
 use super::rcl::{Node, Publisher, Qos, RclError};
 use super::services::unless_type_is_missing;
+use super::types::Bytes;
 use super::types::diagnostic_msgs::DiagnosticArray;
-use super::types::sensor_msgs::{CameraInfo, Image, PointCloud2};
+use super::types::sensor_msgs::{CameraInfo, CompressedImage, Image, PointCloud2};
 use super::types::slcam_interfaces::CaptureStats;
 use super::types::std_msgs::Header;
 use super::types::tf2_msgs::TFMessage;
 use super::{messages, tf};
-use crate::node::topics::{Content, Payload, TOPICS, camera_info_beside};
+use crate::node::topics::{self, Content, Entry, Latch, Payload};
 use crate::node::{FrameIds, NodeError};
 
 /// How long a reply waits for subscribers that have kept up so far, and for those that have not. A reply that
@@ -35,7 +36,6 @@ const DISCOVERY_LIMIT: Duration = Duration::from_millis(300);
 
 struct CaptureTopic {
     publisher: Publisher,
-    name: String,
     content: Content,
     /// Whether a 2D capture is published on it too.
     takes_2d: bool,
@@ -65,33 +65,27 @@ impl Topics {
         frames: &FrameIds,
         serial_number: &str,
     ) -> Result<Self, NodeError> {
-        let mut capture_topics = Vec::<CaptureTopic>::new();
-        // An image's own `camera_info` has one message for each image. The last one is there at any time.
-        let entries = TOPICS.into_iter().map(|(name, content, latch)| (name, content, Some(latch)));
-        for (index, (usual_name, content, latch_suffix)) in
-            entries.chain([("camera_info", Content::CameraInfo, None)]).enumerate()
-        {
-            let mut name = node.resolve(usual_name, false)?;
-            let is_remapped = name != format!("{}/{usual_name}", node.namespace.trim_end_matches('/'));
-            if content == Content::CameraInfo && latch_suffix.is_some() && !is_remapped {
-                name = camera_info_beside(&node.resolve(TOPICS[index - 1].0, false)?);
-            }
-            // Images that are remapped to one namespace share a `camera_info`.
-            if capture_topics.iter().any(|earlier| earlier.content == content && earlier.name == name) {
-                continue;
-            }
-            let is_latched = latch_suffix.map_or(Ok(true), |suffix| declare_latch(parameters, suffix))?;
+        let resolve = |usual: &str| {
+            let name = node.resolve(usual, false)?;
+            let is_remapped = name != format!("{}/{usual}", node.namespace.trim_end_matches('/'));
+            Ok::<_, RclError>((name, is_remapped))
+        };
+        let mut capture_topics = Vec::new();
+        for Entry { name, content, latch, takes_2d } in topics::entries(resolve)? {
+            let is_latched = match latch {
+                Latch::Chosen(suffix) => declare_latch(parameters, suffix)?,
+                other => other == Latch::Always,
+            };
             let qos = parameters.declare_qos(&name, if is_latched { Qos::LATCHED } else { Qos::DEFAULT })?;
             let Some(publisher) = unless_type_is_missing(advertise(node, content, &name, qos))? else {
                 continue;
             };
             capture_topics.push(CaptureTopic {
                 publisher,
-                name,
                 content,
-                takes_2d: usual_name.starts_with("color/"),
+                takes_2d,
                 is_latched: qos.is_transient_local,
-                is_latched_by_user: qos.is_transient_local && latch_suffix.is_some(),
+                is_latched_by_user: qos.is_transient_local && latch != Latch::Always,
                 is_stalled: AtomicBool::new(false),
             });
         }
@@ -155,9 +149,8 @@ fn declare_latch(parameters: &Parameters, suffix: &str) -> Result<bool, NodeErro
 fn advertise(node: &Arc<Node>, content: Content, name: &str, qos: Qos) -> Result<Publisher, RclError> {
     match content {
         Content::Xyz | Content::Xyzrgba | Content::Normals => node.advertise::<PointCloud2>(name, qos),
-        Content::Colour | Content::Depth | Content::Snr | Content::Reasons => {
-            node.advertise::<Image>(name, qos)
-        }
+        Content::Image(_) => node.advertise::<Image>(name, qos),
+        Content::Compressed(_) => node.advertise::<CompressedImage>(name, qos),
         Content::CameraInfo => node.advertise::<CameraInfo>(name, qos),
         Content::Stats => node.advertise::<CaptureStats>(name, qos),
     }
@@ -197,6 +190,9 @@ impl Sink for Topics {
                 }
                 Some(Payload::Image(pixels, encoding)) => {
                     publisher.publish(&messages::image(header, cloud.size, pixels, encoding))
+                }
+                Some(Payload::Compressed(data, format)) => {
+                    publisher.publish(&CompressedImage { header, format: format.into(), data: Bytes(data) })
                 }
                 Some(Payload::CameraInfo(intrinsics)) => {
                     publisher.publish(&messages::camera_info(header, intrinsics))

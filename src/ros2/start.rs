@@ -11,11 +11,11 @@ use super::native::{self, NativeSettings};
 use super::parameters::Parameters;
 use super::publisher::Topics;
 use super::rcl::{Node, Qos, RclError};
-use super::rosout;
 use super::services::Services;
 use super::types::rosgraph_msgs::Clock;
 use super::zivid::{self, ZividSettings};
-use crate::node::{FrameIds, Life, Names, NodeError, StartParameters, clock, log_thread};
+use super::{rosout, tf};
+use crate::node::{FrameIds, Life, Names, NodeError, StartParameters, clock, log_thread, open_scanner};
 
 /// How long the last lines of the log may keep the node on the graph.
 const LOG_LIMIT: Duration = Duration::from_millis(200);
@@ -57,13 +57,14 @@ impl Startup {
         if parameters.boolean("use_sim_time")? == Some(true) {
             self.follow_clock()?;
         }
-        let source = parameters.source(self.driver.stop_flag())?;
+        let source = parameters.source(self.driver.stop_flag(), || tf::tree(&node))?;
+        parameters.declare_rates(&self.driver)?;
         let options = parameters.driver_options(&self.compute)?;
-        let scanner = source.open_calibrated(&self.compute)?;
+        let scanner = open_scanner(&source, &options, &frames, || tf::tree(&node))?;
 
         let driver = match self.names {
             Names::Own => {
-                let settings = Arc::new(NativeSettings::declare(&parameters, scanner.rig_info())?);
+                let settings = Arc::new(NativeSettings::declare(&parameters, &scanner)?);
                 let options = DriverOptions { colour_space: parameters.colour_space()?, ..options };
                 let (driver, services) =
                     self.open(&parameters, &frames, scanner, settings.clone(), options)?;
@@ -137,9 +138,7 @@ impl Startup {
         self.node.subscribe(
             "/clock",
             Qos { depth: 1, is_reliable: false, is_transient_local: false },
-            move |Clock { clock }| {
-                tick(Duration::new(clock.sec.max(0) as u64, clock.nanosec));
-            },
+            move |Clock { clock }| tick(clock.into()),
         )
     }
 

@@ -41,7 +41,12 @@ pub(super) fn tree(node: &Node) -> &'static TransformTree {
             let receive = move |TFMessage { transforms }| {
                 for TransformStamped { header, child_frame_id, transform } in transforms {
                     if let Ok(pose) = transform.into_isometry() {
-                        TREE.add(&header.frame_id, &child_frame_id, pose, is_static);
+                        TREE.add(
+                            &header.frame_id,
+                            &child_frame_id,
+                            pose,
+                            (!is_static).then(|| header.stamp.into()),
+                        );
                     }
                 }
             };

@@ -43,7 +43,7 @@ fn check(mut rig: Rig, axis: Axis, max_rms_mm: f64) {
         let mut simulator = Simulator::new(rig.clone(), Scene::demo()).unwrap();
         let mut recording = Recording::acquire(&mut simulator).unwrap();
         let rig_info = recording.rig_info.clone();
-        let replay = Replay::from(Recording { rig_info: rig_info.clone(), frames: recording.frames.clone() });
+        let replay = Replay::from(Recording::new(rig_info.clone(), recording.frames.clone()));
         let cloud = open_raw(replay, Some(work_layout)).capture(&[Output::Points, Output::Codes]).unwrap();
         let codes = if axis == Axis::Columns { &cloud.projector_columns } else { &cloud.projector_rows };
         let (points, codes) = (cloud.points.as_deref().unwrap(), codes.as_deref().unwrap());
@@ -88,8 +88,11 @@ fn check(mut rig: Rig, axis: Axis, max_rms_mm: f64) {
         // shadow. The judge cannot ask, and errs there.
         let has_wide_stripes = matches!(rig.patterns[..], [.., Group::Gray(code), Group::Phase(fringes)] if code.stripe_px == fringes.period_px);
         // Single frames fit two periods in some places, and the other codes' bits change together.
-        let has_rivals =
-            matches!(rig.patterns[..], [.., Group::Phase(Phase { steps: 1, .. })] | [Group::Binary(_) | Group::Gray(Gray { xor: Some(_), .. }), ..]);
+        let has_rivals = matches!(
+            rig.patterns[..],
+            [.., Group::Phase(Phase { steps: 1, .. })]
+                | [Group::Binary(_) | Group::Gray(Gray { xor: Some(_), .. }), ..]
+        );
         assert!(
             lost + disputed <= if has_wide_stripes || has_rivals { well_lit / 100 } else { 0 },
             "{summary}"

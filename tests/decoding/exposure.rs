@@ -102,7 +102,7 @@ fn the_colour_planes_are_the_mean_of_what_each_acquisition_saw_after_clipping() 
     let mut camera = bin(&rig);
     let mut green = |acquisitions: &[Acquisition]| {
         camera.set_acquisitions(acquisitions).unwrap();
-        let Recording { rig_info: RigInfo { layout, .. }, mut frames } =
+        let Recording { rig_info: RigInfo { layout, .. }, mut frames, .. } =
             Recording::acquire(&mut camera).unwrap();
         plane(&Frames::new(layout, &mut frames), layout.first_colour_plane() + 1)
     };

@@ -44,7 +44,7 @@ pub fn record(
         calibration: None,
         acquisitions: Vec::new(),
     };
-    Recording { rig_info, frames }
+    Recording::new(rig_info, frames)
 }
 
 /// Each pixel's projector column, or NaN.

@@ -64,7 +64,8 @@ fn the_ripple_of_a_projector_that_is_not_linear_is_removed() {
         let [ours_px, plain_px] = errors.rms_px();
         assert!(
             kept(&errors.ours_px, 1.0) > 0.99 && ours_px < 0.2 * plain_px,
-            "{ours_px} {plain_px} at {gamma}"
+            "{ours_px} {plain_px} at {gamma}, {} kept",
+            kept(&errors.ours_px, 1.0)
         );
     }
 }

@@ -85,7 +85,7 @@ fn as_tiff(sample_of: impl Fn(u8) -> u16, tags: &[(u16, &[u16])], tiffcp_options
 
 /// The bit depth, and every sample of the patterns.
 fn samples(saved: &Saved) -> (u32, Vec<u16>) {
-    let Recording { rig_info, mut frames } = Recording::read(&saved.folder).unwrap();
+    let Recording { rig_info, mut frames, .. } = Recording::read(&saved.folder).unwrap();
     let layout = rig_info.layout;
     let frames = Frames::new(layout, &mut frames);
     let places =

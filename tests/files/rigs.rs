@@ -7,8 +7,8 @@ use slcam_core::compute::ComputeOptions;
 use slcam_core::frames::Recording;
 use slcam_core::geometry::{Axis, Size};
 use slcam_core::pattern::{Gray, Group, Phase};
-use slcam_core::rig::Replay;
 use slcam_core::rig::simulator::{Rig, Scene, Simulator};
+use slcam_core::rig::{Replay, RigFile};
 use slcam_core::scanner::Scanner;
 use slcam_core::settings::Acquisition;
 
@@ -39,8 +39,12 @@ fn each_named_set_fits_each_projector() {
             let rig =
                 format!("camera: {{trigger: {trigger}}}\nprojector: {{kind: {kind}}}\npatterns: {name}");
             export(folder.path(), &rig, &["--size", "912x1140"]).expect(0, &[]);
-            let exists = |frame: usize| folder.path().join(format!("patterns/frame_{frame:03}.png")).exists();
-            assert!(exists(frames - 1) && !exists(frames), "{name} on {kind}");
+            let file = RigFile::read(&folder.path().join("rig.yaml")).unwrap();
+            assert_eq!(
+                file.patterns(Size::new(912, 1140)).unwrap().frame_count(),
+                frames,
+                "{name} on {kind}"
+            );
         }
     }
 }
@@ -77,7 +81,7 @@ fn mistakes_in_a_rig_file_are_named() {
         ("projector: {kind: video}\nacquisitions: [{gain: 0}]", "not decibels"),
         ("projector: {kind: video}\nacquisitions: []", "1 to 10 entries"),
         ("projector: {kind: video}\npatterns: [{kind: white}]", "code nothing"),
-        ("projector: {kind: video}\npatterns: quick", "fast, precise, shiny"),
+        ("projector: {kind: video}\npatterns: quick", "`fast`, `precise`, `shiny`"),
     ] {
         export(folder.path(), rig, &["--size", "800x600"]).expect(2, &["rig.yaml: ", words]);
     }

@@ -175,7 +175,7 @@ fn each_mistake_is_named() {
     }
     for (text, words) in [
         ("Settings: {}", "format: 1"),
-        ("format: 2\nSettings: {New: 1}", "upgrade"),
+        ("format: 3\nSettings: {New: 1}", "upgrade"),
         ("format: 1\nSettings: {}\nGain: 2", "`Gain` is no setting"),
     ] {
         let error = read(Scope::ThreeD, text).unwrap_err().to_string();

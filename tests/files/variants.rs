@@ -145,7 +145,10 @@ fn colour_frames_colour_the_points_and_one_clipped_channel_counts() {
     for (grey, coloured) in grey.iter().zip(raw_cloud()) {
         let level = grey.bgra[0];
         assert_eq!(coloured.bgra, [level / 2, level, level.saturating_mul(2), 255]);
-        assert!(level < 160 || !coloured.is_valid(), "red clips in the fringes");
+        // Where red clips in the fringes, only the other steps may count.
+        let error_m = (coloured.position_m[2] - grey.position_m[2]).abs();
+        assert!(error_m.is_nan() || error_m < 0.002, "{error_m} at {level}");
+        assert!(level < 200 || !coloured.is_valid(), "too few steps are left");
         assert!(!(40..110).contains(&level) || coloured.is_valid() == grey.is_valid());
     }
 }

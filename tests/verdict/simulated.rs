@@ -47,7 +47,16 @@ fn the_other_named_sets_and_micro_phase_show_frames_that_are_out_of_step() {
         rig.patterns = patterns;
         let healthy = record(rig.clone(), Scene::demo());
         let mut mishaps = mishaps::all(healthy.rig_info.layout.frames);
-        mishaps.retain(|it| matches!(it, Mishap::Late(..) | Mishap::Swapped(..) | Mishap::Repeated(_) | Mishap::Black(_) | Mishap::Mixed(_)));
+        mishaps.retain(|it| {
+            matches!(
+                it,
+                Mishap::Late(..)
+                    | Mishap::Swapped(..)
+                    | Mishap::Repeated(_)
+                    | Mishap::Black(_)
+                    | Mishap::Mixed(_)
+            )
+        });
         assert_eq!(missed_among(&healthy, mishaps), [], "{:?}", rig.patterns);
     }
 }

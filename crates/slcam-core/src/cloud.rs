@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use bytemuck::{Pod, Zeroable};
 
 use crate::geometry::{Axis, Intrinsics, Size};
-use crate::settings::Acquisition;
+use crate::settings::{Acquisition, Settings};
 use crate::verdict::Report;
 
 /// A point in the camera's frame, laid out as PCL and `sensor_msgs/PointCloud2` expect it.
@@ -51,6 +51,10 @@ pub enum Output {
     Reasons,
     /// [`Cloud::homogeneous_points_m`]
     HomogeneousPoints,
+    /// [`Cloud::rectified_depth_m`]
+    RectifiedDepth,
+    /// [`Cloud::rectified_rgba`]
+    RectifiedColour,
 }
 
 /// One capture. It holds the images that were asked for, and no others.
@@ -67,6 +71,8 @@ pub struct Cloud {
     pub stamp: SystemTime,
     /// What its frames were exposed with, after the rig's rounding. Empty if that is unknown.
     pub acquisitions: Vec<Acquisition>,
+    /// What it was decoded with.
+    pub settings: Settings,
     /// What it took.
     pub timings: Timings,
     /// The verdict. A 2D capture is not judged, and has an empty report.
@@ -79,12 +85,16 @@ pub struct Cloud {
     pub homogeneous_points_m: Option<Image<[f32; 4]>>,
     /// The points' z.
     pub depth_m: Option<Image<f32>>,
+    /// The same as a lens with this matrix and no distortion would see it.
+    pub rectified_depth_m: Option<Image<f32>>,
     /// Unit vectors that face the camera; NaN where the neighbours give no surface.
     pub normals: Option<Image<[f32; 3]>>,
     /// The number of pixels that have a position.
     pub valid_points: Option<usize>,
     /// Red, green, blue and alpha.
     pub rgba: Option<Image<[u8; 4]>>,
+    /// The same without distortion.
+    pub rectified_rgba: Option<Image<[u8; 4]>>,
     /// The fringes' amplitude over its estimated noise; NaN where the pixel has no code.
     pub snr: Option<Image<f32>>,
     /// The projector column that lit each pixel, if the patterns code columns.
@@ -102,12 +112,21 @@ impl Cloud {
         }
     }
 
+    /// Each pixel's projector column and row, with NaN for an axis that is not coded.
+    pub fn code_pairs(&self) -> Option<Vec<[f32; 2]>> {
+        let axes = [Axis::Columns, Axis::Rows].map(|axis| self.codes(axis));
+        let pair = |pixel: usize| axes.map(|codes| codes.map_or(f32::NAN, |codes| codes[pixel]));
+        axes.iter().any(Option::is_some).then(|| (0..self.sensor_size.pixels()).map(pair).collect())
+    }
+
     /// The report and the reasons, with no image that a robot could act on.
     pub(crate) fn verdict_alone(&self) -> Self {
         Self {
             points: None,
             homogeneous_points_m: None,
             depth_m: None,
+            rectified_depth_m: None,
+            rectified_rgba: None,
             normals: None,
             valid_points: Some(0),
             rgba: None,
@@ -123,11 +142,18 @@ impl Cloud {
         fn of<T: Pod>(image: &Option<Image<T>>) -> usize {
             image.as_deref().map_or(0, size_of_val)
         }
-        let floats = [&self.depth_m, &self.snr, &self.projector_columns, &self.projector_rows];
+        let floats = [
+            &self.depth_m,
+            &self.rectified_depth_m,
+            &self.snr,
+            &self.projector_columns,
+            &self.projector_rows,
+        ];
         of(&self.points)
             + of(&self.homogeneous_points_m)
             + of(&self.normals)
             + of(&self.rgba)
+            + of(&self.rectified_rgba)
             + of(&self.reasons)
             + floats.into_iter().map(of).sum::<usize>()
     }
@@ -137,6 +163,8 @@ impl Cloud {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Timings {
+    /// Waiting for another rig to turn its light off.
+    pub light_wait: Duration,
     /// Waiting for the camera.
     pub acquire: Duration,
     /// Frames to the device; zero where kernels work in host memory.

@@ -3,6 +3,7 @@ use crate::cloud::Cloud;
 use crate::compute::{ComputeError, VariableError};
 use crate::decoder::DecodeError;
 use crate::file::FileError;
+use crate::plan::PlanError;
 use crate::rig::CameraError;
 use crate::settings::SettingsError;
 
@@ -28,6 +29,9 @@ pub enum Error {
 
     #[error(transparent)]
     Calibration(#[from] CalibrationError),
+
+    #[error(transparent)]
+    Plan(#[from] PlanError),
 }
 
 impl Error {
@@ -49,7 +53,8 @@ impl Error {
             | Self::Variable(_)
             | Self::Settings(_)
             | Self::Decode(_)
-            | Self::Calibration(_) => 2,
+            | Self::Calibration(_)
+            | Self::Plan(_) => 2,
         }
     }
 }

@@ -45,6 +45,8 @@ pub mod rig;
 
 pub mod assistant;
 
+pub mod plan;
+
 pub mod calibration;
 
 mod error;

@@ -4,6 +4,8 @@ uint32 width
 uint32 height
 uint32 valid_points
 
+# Waiting for another rig to turn its light off.
+float64 light_wait_ms
 # Waiting for the camera.
 float64 acquire_ms
 # Frames to the OpenCL device; it overlaps the acquisition where the camera allows.

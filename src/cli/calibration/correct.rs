@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
 use slcam_core::Error;
-use slcam_core::calibration::{CorrectionFit, View, correct_rig, measure_for_correction};
+use slcam_core::calibration::{CorrectionFit, Goal, View, correct_rig, measure_for_correction};
 use slcam_core::compute::ComputeOptions;
 use slcam_core::formats::{self, Inputs};
 use slcam_core::frames::Recording;
 use slcam_core::rig::Purpose;
 
-use super::guide::{self, Goal};
+use super::guide;
 use super::{BoardArguments, measure_each, read_recording, scan, show_written};
 use crate::cli::live;
 use crate::cli::live_rig::LiveRig;

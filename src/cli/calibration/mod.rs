@@ -24,6 +24,7 @@ use slcam_core::doctor;
 use slcam_core::frames::Recording;
 use slcam_core::geometry::Calibration;
 
+pub use self::target::corner_counts;
 use self::target::{BoardArguments, TargetArguments};
 use super::live_rig::LiveRig;
 use super::screen::show;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use slcam_core::Error;
 use slcam_core::calibration::{
-    Board, CalibrationError, MAX_POSES, RigFit, View, calibrate_rig, write_coverage,
+    Board, CalibrationError, Goal, MAX_POSES, RigFit, View, calibrate_rig, write_coverage,
 };
 use slcam_core::compute::ComputeOptions;
 use slcam_core::formats::{self, Inputs};
@@ -10,7 +10,7 @@ use slcam_core::frames::Recording;
 use slcam_core::geometry::{BoardShape, Calibration, Volume};
 use slcam_core::rig::Purpose;
 
-use super::guide::{self, Goal};
+use super::guide;
 use super::{BoardArguments, measure_each, scan, show_written, warn_of_skipping};
 use crate::cli::live;
 use crate::cli::live_rig::LiveRig;

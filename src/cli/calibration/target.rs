@@ -54,7 +54,7 @@ impl TargetArguments {
     }
 }
 
-fn corner_counts(text: &str) -> Result<[u32; 2], &'static str> {
+pub fn corner_counts(text: &str) -> Result<[u32; 2], &'static str> {
     let numbers = text.split_once(['x', 'X', '×']).map(|(x, y)| [x, y].map(|count| count.trim().parse()));
     match numbers {
         Some([Ok(x), Ok(y)]) => Ok([x, y]),

@@ -77,9 +77,14 @@ impl FileArgument {
 
 impl Chosen {
     pub fn for_rig(&self, rig: &RigInfo) -> Result<Settings, Error> {
+        self.or(&Settings::default(), rig)
+    }
+
+    /// The same, with these `others` if the option was not given.
+    pub fn or(&self, others: &Settings, rig: &RigInfo) -> Result<Settings, Error> {
         match &self.0 {
             Some(file) => Ok(file.settings(&rig.acquisitions)?),
-            None => Ok(Settings::default()),
+            None => Ok(others.clone()),
         }
     }
 }

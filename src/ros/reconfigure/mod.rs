@@ -32,8 +32,8 @@ use crate::node::scope_name;
 use slcam_core::Error;
 use slcam_core::driver::SettingsSource;
 use slcam_core::file::{FileError, Problem};
-use slcam_core::frames::RigInfo;
-use slcam_core::settings::{Acquisition, Scope, Settings, Settings2d, SettingsError, read_settings};
+use slcam_core::scanner::Scanner;
+use slcam_core::settings::{Acquisition, Schema, Scope, Settings, Settings2d, SettingsError, read_settings};
 use slcam_core::warn_once::WarnOnce;
 
 pub(super) struct Controls {
@@ -45,17 +45,21 @@ pub(super) struct Controls {
 }
 
 impl Controls {
-    /// Starts from the rig's own acquisitions, then takes the presets, then the settings files.
+    /// Starts from the rig's own acquisitions and settings, then takes the presets, then the settings files.
     pub fn advertise(
         server: &Server,
         parameters: &Parameters,
         sync: Arc<ParameterSync>,
-        rig: &RigInfo,
+        scanner: &Scanner,
     ) -> Result<Arc<Self>, NodeError> {
         let max_acquisitions = parameters.acquisition_count()?;
         let advertise = |scope: Scope, count: Option<usize>| {
-            let initial =
-                ParameterSet::new(scope, &rig.acquisitions, count.unwrap_or(scope.max_acquisitions()));
+            let acquisitions = &scanner.rig_info().acquisitions;
+            let mut initial =
+                ParameterSet::new(scope, acquisitions, count.unwrap_or(scope.max_acquisitions()));
+            if scope == Scope::ThreeD {
+                initial.general = initial.general.with_values(&scanner.settings.values());
+            }
             ReconfigureServers::advertise(server, parameters, initial)
         };
         let controls = Arc::new(Self {

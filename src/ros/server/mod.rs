@@ -45,6 +45,8 @@ pub(super) enum Offer {
     Topic(Arc<Topic>),
     Service(Arc<Service>),
     Subscription(Arc<Subscription>),
+    /// A parameter's full name, and what hears its values.
+    Parameter(String, Arc<dyn Fn(serde_json::Value) + Send + Sync>),
 }
 
 /// A message's or a service's type.
@@ -92,7 +94,11 @@ impl Server {
     }
 
     pub fn advertise<M: Message>(&self, name: &str, delivery: Delivery) -> Arc<Topic> {
-        let name = self.identity.resolve(name);
+        self.advertise_resolved::<M>(self.identity.resolve(name), delivery)
+    }
+
+    /// The same, for a name that has been remapped already.
+    pub fn advertise_resolved<M: Message>(&self, name: String, delivery: Delivery) -> Arc<Topic> {
         // Two topics that are remapped to one name share its subscribers.
         if let Some(topic) = self.topic(&name).filter(|topic| topic.type_info.name == M::msg_type()) {
             return topic;
@@ -125,6 +131,11 @@ impl Server {
     pub fn subscribe<M: Message>(&self, name: &str, receive: impl Fn(M) + Send + Sync + 'static) {
         let subscription = Subscription::new(self.identity.resolve(name), receive);
         self.offers.lock().push(Offer::Subscription(Arc::new(subscription)));
+    }
+
+    /// `hear` is given the parameter's value whenever that is set, and an empty map while it has none.
+    pub fn watch_parameter(&self, name: &str, hear: impl Fn(serde_json::Value) + Send + Sync + 'static) {
+        self.offers.lock().push(Offer::Parameter(self.identity.resolve(name), Arc::new(hear)));
     }
 
     /// In the order in which they were made.

@@ -2,9 +2,9 @@
 
 use dxr::{MethodCall, MethodResponse, TryFromValue, Value};
 
-use super::Server;
 use super::header::printable;
-use crate::ros::master::{CALLER_ERROR, SUCCESS};
+use super::{Offer, Server};
+use crate::ros::master::{CALLER_ERROR, SUCCESS, to_json};
 
 /// Nothing, if `request` is no XML-RPC call.
 pub(super) fn respond(server: &Server, request: &str) -> Option<String> {
@@ -61,7 +61,16 @@ fn answer(server: &Server, call: &MethodCall) -> Result<Value, String> {
         ),
         "getMasterUri" => text(&server.identity.master_uri),
         "getPid" => Value::Integer(std::process::id() as i32),
-        "paramUpdate" => Value::Integer(0),
+        "paramUpdate" => {
+            for offer in server.offers() {
+                if let (Offer::Parameter(name, hear), Some(value)) = (offer, call.params.get(2))
+                    && name == argument(1).trim_end_matches('/')
+                {
+                    hear(to_json(value.clone()));
+                }
+            }
+            Value::Integer(0)
+        }
         "publisherUpdate" => {
             let uris = call.params.get(2).and_then(|uris| Vec::try_from_value(uris).ok());
             if let Some(topic) = server.subscriptions().find(|topic| topic.name == argument(1)) {

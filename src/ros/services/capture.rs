@@ -9,11 +9,17 @@ use slcam_core::verdict::Verdict;
 use super::{Services, run_for};
 use crate::node::clock::ros_time;
 use crate::ros::messages::time;
-use crate::ros::msg::slcam::{CaptureAndSave, CaptureAndSaveRes, CaptureWithResult, CaptureWithResultRes};
+use crate::ros::msg::slcam::{
+    CaptureAndSave, CaptureAndSaveRes, CaptureWithResult, CaptureWithResultRes, SaveLastCapture,
+    SaveLastCaptureRes,
+};
 use crate::ros::msg::std_srvs::{Empty, EmptyRes};
 use crate::ros::server::Caller;
 
 pub(super) fn offer(services: &Services) {
+    services.offer_job::<SaveLastCapture>("save_last_capture", |driver, request| {
+        driver.save_last_capture(&request.file_path).map(|_| SaveLastCaptureRes {})
+    });
     offer_capture::<CaptureAndSave>(services, "capture_and_save", |caller, handle, request| {
         run_for(caller, handle, "capture_and_save", move |driver| driver.capture_and_save(&request.file_path))
             .map(|_| CaptureAndSaveRes {})

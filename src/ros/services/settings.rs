@@ -1,4 +1,4 @@
-//! The services that load settings files.
+//! The services that load and save settings files.
 
 use std::sync::Arc;
 
@@ -6,10 +6,17 @@ use super::Services;
 use crate::node::log_thread::log_file_error;
 use crate::ros::msg::slcam::{
     LoadSettings2DFromFile, LoadSettings2DFromFileRes, LoadSettingsFromFile, LoadSettingsFromFileRes,
+    SaveSettingsToFile, SaveSettingsToFileRes,
 };
 use slcam_core::settings::Scope;
 
 pub(super) fn offer(services: &Services) {
+    for (name, scope) in [("save_settings_to_file", Scope::ThreeD), ("save_settings_2d_to_file", Scope::TwoD)]
+    {
+        services.offer_job::<SaveSettingsToFile>(name, move |driver, request| {
+            driver.save_settings(scope, &request.file_path).map(|_| SaveSettingsToFileRes {})
+        });
+    }
     let controls = Arc::clone(services.controls);
     let directory = services.working_directory.clone();
     let load = move |scope, file_path: &str| {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use slcam_core::Error;
 use slcam_core::driver::SettingsSource;
 use slcam_core::file::{FileError, Problem};
-use slcam_core::frames::RigInfo;
+use slcam_core::scanner::Scanner;
 use slcam_core::settings::{
     Acquisition, Schema, Scope, Setting, Settings, Settings2d, SettingsError, ValueType, read_settings,
 };
@@ -19,7 +19,9 @@ use crate::node::{NodeError, StartParameters, scope_name};
 use crate::ros2::parameters::{Declaration, Parameters};
 use crate::ros2::rcl::RclError;
 use crate::ros2::services::Services;
-use crate::ros2::types::slcam_interfaces::{LoadSettingsFromFile, LoadSettingsFromFileResponse};
+use crate::ros2::types::slcam_interfaces::{
+    LoadSettingsFromFile, LoadSettingsFromFileResponse, SaveSettingsToFile,
+};
 
 type Values = BTreeMap<String, Value>;
 
@@ -32,8 +34,8 @@ pub(in crate::ros2) struct NativeSettings {
 }
 
 impl NativeSettings {
-    /// Starts from the rig's own acquisitions, then takes the given parameters, then the settings files.
-    pub fn declare(parameters: &Arc<Parameters>, rig: &RigInfo) -> Result<Self, NodeError> {
+    /// Starts from the rig's own acquisitions and settings, then takes the given parameters, then the settings files.
+    pub fn declare(parameters: &Arc<Parameters>, scanner: &Scanner) -> Result<Self, NodeError> {
         let start = [
             Declaration::new("settings_file", "", "The settings to start with; empty for the defaults"),
             Declaration::new("settings_2d_file", "", "The 2D settings to start with"),
@@ -47,8 +49,12 @@ impl NativeSettings {
         ];
         parameters.declare(start.map(Declaration::read_only))?;
         let slots_3d = parameters.acquisition_count()?.unwrap_or(Settings::MAX_ACQUISITIONS);
-        let settings = Self { parameters: Arc::clone(parameters), rig: rig.acquisitions.clone(), slots_3d };
-        parameters.declare(declarations(scope_name(Scope::ThreeD), &Settings::default()))?;
+        let settings = Self {
+            parameters: Arc::clone(parameters),
+            rig: scanner.rig_info().acquisitions.clone(),
+            slots_3d,
+        };
+        parameters.declare(declarations(scope_name(Scope::ThreeD), &scanner.settings))?;
         parameters.declare(declarations(scope_name(Scope::TwoD), &Settings2d::default()))?;
         for scope in [Scope::ThreeD, Scope::TwoD] {
             for (slot, acquisition, is_enabled) in settings.slots(scope, &[]) {
@@ -156,7 +162,14 @@ impl SettingsSource for NativeSettings {
 }
 
 pub(super) fn offer(services: &Arc<Services>, settings: &Arc<NativeSettings>) -> Result<(), RclError> {
-    for scope in [Scope::ThreeD, Scope::TwoD] {
+    for (save_name, scope) in
+        [("save_settings_to_file", Scope::ThreeD), ("save_settings_2d_to_file", Scope::TwoD)]
+    {
+        services.offer_job::<SaveSettingsToFile>(save_name, move |_, driver, request, response| {
+            response.message =
+                format!("saved {}", driver.save_settings(scope, &request.file_path)?.display());
+            Ok(())
+        })?;
         let settings = Arc::clone(settings);
         services.offer_query::<LoadSettingsFromFile>(
             &format!("load_{}_from_file", scope_name(scope)),

@@ -20,6 +20,8 @@ use crate::node::NodeError;
 /// Gives the value to store, or what the value must be.
 type Check = Arc<dyn Fn(&Value) -> Result<Value, String> + Send + Sync>;
 
+type Listener = Arc<dyn Fn(&Value) + Send + Sync>;
+
 /// A parameter's type is that of its default: a boolean, an integer, a double, text, or a list of doubles.
 #[derive(Clone)]
 pub(super) struct Declaration {
@@ -30,6 +32,7 @@ pub(super) struct Declaration {
     /// What it must be, in words, if its type and range do not say it all.
     pub rule: String,
     pub check: Option<Check>,
+    pub on_change: Option<Listener>,
     pub is_read_only: bool,
 }
 
@@ -47,7 +50,16 @@ pub(super) struct Parameters {
 impl Declaration {
     pub fn new(name: impl Into<String>, default: impl Into<Value>, description: &str) -> Self {
         let (name, value, description) = (name.into(), default.into(), description.into());
-        Self { name, value, description, range: None, rule: String::new(), check: None, is_read_only: false }
+        Self {
+            name,
+            value,
+            description,
+            range: None,
+            rule: String::new(),
+            check: None,
+            on_change: None,
+            is_read_only: false,
+        }
     }
 
     /// One that is read once, at the start.
@@ -173,9 +185,10 @@ impl Parameters {
         let mut event = self.event();
         for (name, value) in checked {
             event.changed_parameters.push(message::parameter(&name, &value));
-            declared
-                .entry(name)
-                .and_modify(|(declaration, count)| (declaration.value, *count) = (value, *count + 1));
+            if let Some((declaration, count)) = declared.get_mut(&name) {
+                declaration.on_change.iter().for_each(|listener| listener(&value));
+                (declaration.value, *count) = (value, *count + 1);
+            }
         }
         self.events.publish(&event);
         Ok(())

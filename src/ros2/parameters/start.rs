@@ -1,9 +1,13 @@
-//! The parameters that the node reads once, at its start.
+//! The parameters that the node reads at its start.
+
+use std::sync::Arc;
 
 use serde_json::Value;
+use slcam_core::driver::Handle;
+use slcam_core::settings::Scope;
 
 use super::{Declaration, Parameters};
-use crate::node::{FrameIds, NodeError, StartParameters};
+use crate::node::{FrameIds, NodeError, RATE_RULE, RATES, StartParameters, period_of};
 use crate::ros2::rcl::Qos;
 
 impl Parameters {
@@ -20,6 +24,7 @@ impl Parameters {
             Declaration::new("wait_for_camera_s", 0.0, "How long to wait for an absent camera"),
             Declaration::new("file_camera_path", "", "A recording to replay"),
             Declaration::new("simulator", false, "Scan the simulated scene"),
+            Declaration::new("scene", "", "A scene file to simulate"),
             Declaration::new("frame_id", frames.camera.as_str(), "The frame of every message"),
             Declaration::new(
                 "projector_frame_id",
@@ -29,7 +34,17 @@ impl Parameters {
             Declaration::new("hand_eye_file", "", "A hand-eye result to publish to TF"),
             Declaration::new("device", device, "gpu, cpu, or part of an OpenCL device's or platform's name"),
             Declaration::new("allow_cpu_fallback", allows_cpu_fallback, "Use the CPU if the GPU is broken"),
-            Declaration::new("rate_hz", 0.0, "Capture continuously at this rate; 0 for only when asked"),
+            Declaration::new(
+                "box_frame_id",
+                "",
+                "The TF frame that the box of the region of interest is given in",
+            ),
+            Declaration::new("bad_captures_directory", "", "A folder that keeps the latest bad captures"),
+            Declaration::new(
+                "bad_captures_max_mb",
+                Self::BAD_CAPTURES_MAX_MB,
+                "The most that they may take together",
+            ),
             Declaration::new(
                 "accept_bad_captures",
                 false,
@@ -44,6 +59,28 @@ impl Parameters {
             Declaration::new("use_sim_time", false, "Take stamps from /clock"),
         ];
         self.declare(declarations.map(Declaration::read_only))
+    }
+
+    /// Those of continuous capture, whose changes go to the `driver`.
+    pub fn declare_rates(&self, driver: &Handle) -> Result<(), NodeError> {
+        self.declare(RATES.map(|(name, scope)| {
+            let driver = driver.clone();
+            let check = |value: &Value| period_of(value).map(|_| value.clone()).ok_or(RATE_RULE.into());
+            let apply = move |value: &Value| {
+                let period = period_of(value).flatten();
+                driver.submit(move |driver| driver.set_period(scope, period));
+            };
+            let help = match scope {
+                Scope::ThreeD => "Capture continuously at this rate; 0 for only when asked",
+                Scope::TwoD => "Take 2D images at this rate, while rate_hz is 0",
+            };
+            Declaration {
+                rule: RATE_RULE.into(),
+                check: Some(Arc::new(check)),
+                on_change: Some(Arc::new(apply)),
+                ..Declaration::new(name, 0.0, help)
+            }
+        }))
     }
 
     /// Declares the parameters that override a topic's quality of service, and gives what they say.

@@ -23,8 +23,12 @@ use std::time::Duration;
 
 use self::candidates::Candidates;
 use self::probes::ProbeCaptures;
+use crate::frames::Recording;
 use crate::rig::{Camera, CameraError};
 use crate::settings::Acquisition;
+
+/// The times that a front end lets its users allow for a capture.
+pub const CAPTURE_TIMES_S: std::ops::RangeInclusive<f64> = 0.2..=10.0;
 
 /// How the light in the room varies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,10 +65,22 @@ pub fn suggest(
     max_capture_time: Duration,
     ambient_light: AmbientLight,
 ) -> Result<Vec<Acquisition>, CameraError> {
+    suggest_within(camera, max_capture_time, ambient_light, |_| true, |_| Ok(Vec::new()))
+}
+
+/// As [`suggest`], for a region of interest. It `may_show` some pixels, and `reasons_in` gives each pixel's
+/// [`Reason`](crate::verdict::Reason) in a probe capture, which tells those whose points lie outside it.
+pub(crate) fn suggest_within<E: From<CameraError>>(
+    camera: &mut dyn Camera,
+    max_capture_time: Duration,
+    ambient_light: AmbientLight,
+    may_show: impl Fn(usize) -> bool,
+    reasons_in: impl FnMut(&Recording) -> Result<Vec<u8>, E>,
+) -> Result<Vec<Acquisition>, E> {
     let before = camera.rig_info().acquisitions.clone();
     let frames = camera.rig_info().layout.frames;
     let candidates = Candidates::new(camera.limits().unwrap_or_default(), ambient_light, frames);
-    let probes = ProbeCaptures::take(camera, &candidates);
+    let probes = ProbeCaptures::take(camera, &candidates, may_show, reasons_in);
     let restored = camera.set_acquisitions(&before);
     let mut chosen = choice::choose(&probes?, &candidates, max_capture_time)?;
     restored?;

@@ -6,6 +6,7 @@ use crate::frames::{Frames, Recording, noise};
 use crate::rig::{Camera, CameraError};
 use crate::settings::{Acquisition, Settings};
 use crate::statistics::scattered;
+use crate::verdict::Reason;
 
 const SAMPLED_PIXELS: usize = 4096;
 /// Each probe is this much brighter or darker than the last: well within one exposure's dynamic range.
@@ -25,7 +26,9 @@ const MIN_MODULATION: f32 = 5.0 / 255.0;
 const MAX_PEAK: f32 = 0.92;
 
 pub(super) struct ProbeCaptures {
-    /// The best sample so far of each sampled pixel.
+    /// The sampled pixels, less those that have turned out to lie outside the region of interest.
+    pixels: Vec<usize>,
+    /// The best sample so far of each.
     samples: Vec<Option<PixelSample>>,
     full_scale: f32,
     min_snr: f32,
@@ -33,16 +36,24 @@ pub(super) struct ProbeCaptures {
 
 impl ProbeCaptures {
     /// Starts at the default exposure, goes darker while pixels clip, then brighter while some are faint.
-    pub fn take(camera: &mut dyn Camera, candidates: &Candidates) -> Result<Self, CameraError> {
+    pub fn take<E: From<CameraError>>(
+        camera: &mut dyn Camera,
+        candidates: &Candidates,
+        may_show: impl Fn(usize) -> bool,
+        mut reasons_in: impl FnMut(&Recording) -> Result<Vec<u8>, E>,
+    ) -> Result<Self, E> {
         let rig_info = camera.rig_info();
+        let all = scattered(usize::MAX, rig_info.layout.size.pixels());
+        let pixels: Vec<_> = all.filter(|&pixel| may_show(pixel)).take(SAMPLED_PIXELS).collect();
         let mut probes = Self {
-            samples: vec![None; SAMPLED_PIXELS.min(rig_info.layout.size.pixels())],
+            samples: vec![None; pixels.len()],
+            pixels,
             full_scale: rig_info.layout.full_scale().into(),
             min_snr: rig_info.plans_by_use().0.min_snr_for_unwrapping().max(Settings::default().min_snr)
                 as f32,
         };
         let first = candidates.probe(Acquisition::default().relative_exposure());
-        probes.probe(camera, first)?;
+        probes.probe(camera, first, &mut reasons_in)?;
         if camera.limits().is_none() {
             return Ok(probes);
         }
@@ -56,23 +67,33 @@ impl ProbeCaptures {
                 if next == last || unserved as f64 <= NEGLIGIBLE_SHARE * probes.samples.len() as f64 {
                     break;
                 }
-                probes.probe(camera, next)?;
+                probes.probe(camera, next, &mut reasons_in)?;
                 last = next;
             }
         }
         Ok(probes)
     }
 
-    fn probe(&mut self, camera: &mut dyn Camera, acquisition: Acquisition) -> Result<(), CameraError> {
+    fn probe<E: From<CameraError>>(
+        &mut self,
+        camera: &mut dyn Camera,
+        acquisition: Acquisition,
+        reasons_in: impl FnOnce(&Recording) -> Result<Vec<u8>, E>,
+    ) -> Result<(), E> {
         camera.set_acquisitions(&[acquisition])?;
-        let Recording { rig_info, mut frames } = Recording::acquire(camera)?;
+        let recording = Recording::acquire(camera)?;
+        let reasons = reasons_in(&recording)?;
+        let sampled = self.pixels.iter().copied().zip(self.samples.iter().copied());
+        (self.pixels, self.samples) =
+            sampled.filter(|&(pixel, _)| reasons.get(pixel) != Some(&(Reason::Cropped as u8))).unzip();
+
+        let Recording { rig_info, mut frames, .. } = recording;
         let frames = Frames::new(rig_info.layout, &mut frames);
         let (plan, _) = rig_info.plans_by_use();
         for index in 0..rig_info.layout.acquisitions {
             let acquisition = rig_info.acquisitions.get(index).copied().unwrap_or_default();
             let noise = noise::measure(&frames, plan, index);
-            let pixels = scattered(SAMPLED_PIXELS, rig_info.layout.size.pixels());
-            for (pixel, best) in pixels.zip(&mut self.samples) {
+            for (&pixel, best) in self.pixels.iter().zip(&mut self.samples) {
                 let new = PixelSample::measure(
                     &frames,
                     plan,

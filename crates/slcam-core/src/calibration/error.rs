@@ -6,6 +6,9 @@ use crate::geometry::{Axis, Size};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum CalibrationError {
+    #[error("the board has been there before")]
+    PoseSeenBefore,
+
     #[error("a board of {}x{} inner corners cannot be used; each side needs 3 to {}", .0[0], .0[1], Board::MAX_CORNERS)]
     CornerCount([u32; 2]),
 

@@ -14,6 +14,7 @@ mod detect;
 mod dictionary;
 mod drift;
 mod error;
+mod guide;
 mod hand_eye;
 mod least_squares;
 mod markers;
@@ -35,6 +36,7 @@ pub use correction::{Changed, CorrectionFit, correct_rig, measure_for_correction
 pub use coverage::write_coverage;
 pub use dictionary::Dictionary;
 pub use error::CalibrationError;
+pub use guide::{Goal, GuidedPose};
 pub use hand_eye::{
     CameraPose, HandEye, HandEyeOptions, Mount, PoseResidual, RobotPoses, Stop, robot_pose, solve_hand_eye,
     solve_hand_eye_from_poses,

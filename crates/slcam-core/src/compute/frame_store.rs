@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::command::Command;
 use super::device_buffer::{DeviceBuffer, Strips};
@@ -22,7 +22,10 @@ pub(crate) struct FrameStore {
     early_uploads: Vec<Command>,
     is_on_its_way: Vec<bool>,
     meter: NoiseMeter,
+    pub(super) light_wait: Duration,
     pub(super) acquire_time: Duration,
+    /// The stamp under which these frames were decoded, if they have been.
+    pub decoded: Option<SystemTime>,
     session: Arc<Session>,
 }
 
@@ -37,7 +40,9 @@ impl FrameStore {
             early_uploads: Vec::new(),
             is_on_its_way: Vec::new(),
             meter,
+            light_wait: Duration::ZERO,
             acquire_time: Duration::ZERO,
+            decoded: None,
             session: Arc::clone(session),
         })
     }
@@ -48,6 +53,7 @@ impl FrameStore {
             *self = Self::new(&self.session, layout, self.meter.clone())?;
         }
         self.holds_capture &= layout == self.layout;
+        self.decoded = self.decoded.filter(|_| self.holds_capture);
         self.layout = layout;
         Ok(())
     }
@@ -55,6 +61,7 @@ impl FrameStore {
     /// Lets `acquire` write the next capture's frames straight into pinned memory.
     pub fn fill<T, E>(&mut self, acquire: impl FnOnce(&mut Frames) -> Result<T, E>) -> Result<T, E> {
         let (start, layout) = (Instant::now(), self.layout);
+        self.decoded = None;
         self.early_uploads.clear();
         self.is_on_its_way = vec![false; layout.planes()];
         self.meter.clear();
@@ -69,8 +76,10 @@ impl FrameStore {
             self.meter.add_plane(&layout, plane, bytes);
         };
         let bytes = &mut self.host.as_mut()[..layout.bytes()];
-        let result = acquire(&mut Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload));
-        self.acquire_time = start.elapsed();
+        let mut frames = Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload);
+        let result = acquire(&mut frames);
+        self.light_wait = frames.light_wait;
+        self.acquire_time = start.elapsed().saturating_sub(self.light_wait);
         self.holds_capture = result.is_ok();
         result
     }

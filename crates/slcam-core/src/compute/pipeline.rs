@@ -26,7 +26,7 @@ const FIRST_LAUNCH: &str = "a kernel's first launch";
 
 /// What each pool holds, and in how many bytes a pixel. The last is for the codes of the axis that
 /// is not triangulated.
-const POOLS: [(Output, usize); 9] = [
+const POOLS: [(Output, usize); 11] = [
     (Output::Points, size_of::<Point>()),
     (Output::HomogeneousPoints, 16),
     (Output::Normals, 12),
@@ -34,6 +34,8 @@ const POOLS: [(Output, usize); 9] = [
     (Output::Colour, 4),
     (Output::Snr, 4),
     (Output::Reasons, 1),
+    (Output::RectifiedDepth, 4),
+    (Output::RectifiedColour, 4),
     (Output::Codes, 4),
     (Output::Codes, 4),
 ];
@@ -101,17 +103,20 @@ impl Pipeline {
         settings: &Settings,
         stamp: SystemTime,
     ) -> Result<Cloud, Fault> {
-        self.run(Scope::ThreeD, frames, outputs, settings, stamp)
+        let cloud = self.run(Scope::ThreeD, frames, outputs, settings, stamp)?;
+        frames.decoded = Some(stamp);
+        Ok(cloud)
     }
 
-    /// The colour image alone, which is not judged.
+    /// Colour images alone, which are not judged.
     pub fn decode_2d(
         &mut self,
         frames: &mut FrameStore,
+        outputs: &[Output],
         settings: &Settings,
         stamp: SystemTime,
     ) -> Result<Cloud, Fault> {
-        self.run(Scope::TwoD, frames, &[Output::Colour], settings, stamp)
+        self.run(Scope::TwoD, frames, outputs, settings, stamp)
     }
 
     fn rehearse(&self, frames: &mut FrameStore) -> Result<(), Fault> {
@@ -150,10 +155,9 @@ impl Pipeline {
                 *lease = Some(pool.lease(session, grid)?);
             }
         }
-        let [points, homogeneous, normals, depth, colour, snr, reasons, codes, other_codes] =
-            leases.each_ref().map(|lease| lease.as_ref().map(Lease::on_device));
-        let targets =
-            Targets { points, homogeneous, normals, depth, colour, snr, codes, other_codes, reasons };
+        let on_device = |pool: usize| leases[pool].as_ref().map(Lease::on_device);
+        let buffer_for = |wanted| on_device(POOLS.iter().position(|&(output, _)| output == wanted)?);
+        let targets = Targets::new(buffer_for, on_device(POOLS.len() - 1));
         // The host measures the frames' noise while the first bands cross the bus.
         let Plan { stages, second, evidence } = match scope {
             Scope::ThreeD => self.kernels.plan(session, &mut self.scratch, frames, settings, &targets)?,
@@ -210,7 +214,19 @@ impl Pipeline {
         }
         frames.take_back()?;
 
-        let [points, homogeneous, normals, depth, colour, snr, reasons, codes, other_codes] = leases;
+        let [
+            points,
+            homogeneous,
+            normals,
+            depth,
+            colour,
+            snr,
+            reasons,
+            rectified_depth,
+            rectified_colour,
+            codes,
+            other_codes,
+        ] = leases;
         let rig = &self.kernels.rig;
         let (columns, rows) = if rig.plans_by_use().0.axis == Axis::Columns {
             (codes, other_codes)
@@ -227,6 +243,7 @@ impl Pipeline {
                 .map(|calibration| calibration.camera.in_blocks(grid.block_px)),
             stamp,
             acquisitions: Vec::new(),
+            settings: settings.clone(),
             valid_points: outputs.contains(&Output::ValidPoints).then_some(report.pixels[Reason::Valid]),
             report,
             reasons: reasons.map(|lease| lease.into_image(session)).transpose()?,
@@ -234,11 +251,14 @@ impl Pipeline {
             homogeneous_points_m: homogeneous.map(|lease| lease.into_image(session)).transpose()?,
             normals: normals.map(|lease| lease.into_image(session)).transpose()?,
             rgba: colour.map(|lease| lease.into_image(session)).transpose()?,
+            rectified_rgba: rectified_colour.map(|lease| lease.into_image(session)).transpose()?,
             depth_m: float_image(depth)?,
+            rectified_depth_m: float_image(rectified_depth)?,
             snr: float_image(snr)?,
             projector_columns: float_image(columns)?,
             projector_rows: float_image(rows)?,
             timings: Timings {
+                light_wait: frames.light_wait,
                 acquire: frames.acquire_time,
                 upload: upload?,
                 decode: decode?,

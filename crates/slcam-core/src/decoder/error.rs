@@ -25,6 +25,9 @@ pub enum DecodeError {
     #[error("the decoder holds no frames; load or capture some first, and again after a device has failed")]
     NoFrames,
 
+    #[error("the box of the region of interest cannot be placed: {0}")]
+    NoCameraPose(String),
+
     #[error("the recording holds {found} bytes of frames, but its layout needs {needed}")]
     FrameBytes { found: usize, needed: usize },
 

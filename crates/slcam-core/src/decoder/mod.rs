@@ -7,6 +7,7 @@ mod series;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use nalgebra::Isometry3;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -21,6 +22,9 @@ use crate::geometry::Calibration;
 use crate::settings::Settings;
 use crate::verdict::Verdict;
 
+/// Gives the camera's pose at a moment, in the frame of the region's box, or says why it cannot.
+pub type CameraPoseAt = Arc<dyn Fn(SystemTime) -> Result<Isometry3<f64>, String> + Send + Sync>;
+
 /// An OpenCL device, the kernels for one rig, and one capture's frames.
 ///
 /// It keeps the frames, so it can decode them again with other settings or another calibration.
@@ -31,6 +35,8 @@ pub struct Decoder {
     state: Option<DeviceState>,
     device: DeviceInfo,
     fallback_reason: Mutex<Option<ComputeError>>,
+    /// If it is set, it overrules the camera's pose in the settings.
+    pub(crate) camera_pose_at: Option<CameraPoseAt>,
 }
 
 /// Everything that is lost with the device.
@@ -69,6 +75,7 @@ impl Decoder {
             state: Some(selected.value),
             device,
             fallback_reason: Mutex::new(fallback_reason),
+            camera_pose_at: None,
         })
     }
 
@@ -111,6 +118,7 @@ impl Decoder {
         settings.check()?;
         self.check_outputs(outputs)?;
         let stamp = self.stamp()?;
+        let settings = &placed(settings, self.camera_pose_at.as_ref(), stamp)?;
         let cloud =
             self.on_device(|state| state.pipeline.decode(&mut state.frames, outputs, settings, stamp))?;
         refuse_if_bad(Cloud { acquisitions: self.rig_info.acquisitions.clone(), ..cloud }, settings, outputs)
@@ -138,12 +146,24 @@ impl Decoder {
     /// If it holds none.
     pub fn recording(&self) -> Result<Recording, DecodeError> {
         let state = self.state.as_ref().filter(|state| state.stamp.is_some()).ok_or(DecodeError::NoFrames)?;
-        Ok(Recording { rig_info: self.rig_info.clone(), frames: state.frames.bytes().into() })
+        Ok(Recording::new(self.rig_info.clone(), state.frames.bytes().into()))
+    }
+
+    /// A copy of the frames of the cloud with this stamp, unless they have been overwritten.
+    pub(crate) fn frames_decoded_at(&self, stamp: SystemTime) -> Option<Vec<u8>> {
+        let state = self.state.as_ref()?;
+        let mut stores = std::iter::once(&state.frames).chain(&state.spare_frames);
+        stores.find(|store| store.decoded == Some(stamp)).map(|store| store.bytes().into())
     }
 
     /// The projector codes of the second camera's frames, if it holds any.
     pub(crate) fn second_camera_codes(&mut self) -> Result<Option<Cloud>, DecodeError> {
         let Some(recording) = self.recording()?.of_second_camera() else { return Ok(None) };
+        self.another_for(&recording)?.decode(&Settings::raw(), &[Output::Codes]).map(Some)
+    }
+
+    /// A second decoder on the same device, which holds this recording.
+    pub(crate) fn another_for(&mut self, recording: &Recording) -> Result<Self, DecodeError> {
         let session = self.session()?;
         let state = self.on_device(|_| DeviceState::new(session, &recording.rig_info))?;
         let mut second = Self {
@@ -152,9 +172,9 @@ impl Decoder {
             state: Some(state),
             device: self.device.clone(),
             fallback_reason: Mutex::default(),
+            camera_pose_at: None,
         };
-        second.load(&recording)?;
-        second.decode(&Settings::raw(), &[Output::Codes]).map(Some)
+        second.load(recording).map(|()| second)
     }
 
     /// Whether the rig can give `outputs`, and a buffer is free for each.
@@ -220,19 +240,28 @@ impl Decoder {
         })?
     }
 
-    /// The colour image of what [`Self::fill_2d`] has just taken.
-    pub(crate) fn decode_2d(&mut self, settings: &Settings, stamp: SystemTime) -> Result<Cloud, DecodeError> {
+    /// The colour images of what [`Self::fill_2d`] has just taken.
+    pub(crate) fn decode_2d(
+        &mut self,
+        settings: &Settings,
+        outputs: &[Output],
+        stamp: SystemTime,
+    ) -> Result<Cloud, DecodeError> {
         let layout = self.rig_info.layout.of_2d();
         self.on_device(|DeviceState { pipeline, spare_frames, .. }| {
             let frames = reshaped(spare_frames, pipeline, layout)?;
-            pipeline.decode_2d(frames, settings, stamp)
+            pipeline.decode_2d(frames, outputs, settings, stamp)
         })
     }
 
-    /// The colour image of the 3D frames that it holds, which are not judged.
-    pub(crate) fn decode_colour(&mut self, settings: &Settings) -> Result<Cloud, DecodeError> {
+    /// The colour images of the 3D frames that it holds, which are not judged.
+    pub(crate) fn decode_colour(
+        &mut self,
+        settings: &Settings,
+        outputs: &[Output],
+    ) -> Result<Cloud, DecodeError> {
         let stamp = self.stamp()?;
-        self.on_device(|state| state.pipeline.decode_2d(&mut state.frames, settings, stamp))
+        self.on_device(|state| state.pipeline.decode_2d(&mut state.frames, outputs, settings, stamp))
     }
 
     fn stamp(&self) -> Result<SystemTime, DecodeError> {
@@ -302,6 +331,18 @@ fn have_same_kernels(a: &RigInfo, b: &RigInfo) -> bool {
     a.layout == FrameLayout { acquisitions: a.layout.acquisitions, ..b.layout }
         && a.patterns == b.patterns
         && a.calibration == b.calibration
+}
+
+/// The settings with the camera's pose at the `stamp`, if they need one and it can be asked for.
+pub(crate) fn placed(
+    settings: &Settings,
+    camera_pose_at: Option<&CameraPoseAt>,
+    stamp: SystemTime,
+) -> Result<Settings, DecodeError> {
+    match camera_pose_at.filter(|_| settings.box_crop) {
+        Some(pose_at) => Ok(settings.with_camera_at(&pose_at(stamp).map_err(DecodeError::NoCameraPose)?)),
+        None => Ok(settings.clone()),
+    }
 }
 
 /// Codes alone are for looking into a rig, and no robot acts on them.

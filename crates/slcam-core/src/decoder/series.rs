@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::SystemTime;
 
-use super::{DecodeError, Decoder, DeviceState, check_outputs, check_room, refuse_if_bad, reshaped};
+use super::{DecodeError, Decoder, DeviceState, check_outputs, check_room, placed, refuse_if_bad, reshaped};
 use crate::cloud::{Cloud, Output};
 use crate::compute::{Fault, FrameStore, Pipeline, THREAD_STACK_BYTES};
 use crate::frames::{Frames, RigInfo};
@@ -27,6 +27,8 @@ impl Decoder {
         deliver: impl FnMut(Cloud) + Send,
     ) -> Result<(), E> {
         let rig_info = self.rig_info.clone();
+        let camera_pose_at = self.camera_pose_at.clone();
+        let settings_at = |stamp| placed(settings, camera_pose_at.as_ref(), stamp);
         self.forget_frames();
         self.on_device(|DeviceState { pipeline, frames, spare_frames, .. }| {
             frames.reshape(rig_info.layout)?;
@@ -40,7 +42,7 @@ impl Decoder {
                     .name("decoder".into())
                     .stack_size(THREAD_STACK_BYTES)
                     .spawn_scoped(scope, || {
-                        decode_all(pipeline, &rig_info, settings, full, emptied, deliver)
+                        decode_all(pipeline, &rig_info, settings_at, full, emptied, deliver)
                     });
                 let decoding = match spawned {
                     Ok(thread) => thread,
@@ -76,20 +78,24 @@ fn acquire_all<'a, E: From<DecodeError>>(
 fn decode_all<'a>(
     pipeline: &mut Pipeline,
     rig_info: &RigInfo,
-    settings: &Settings,
+    settings_at: impl Fn(SystemTime) -> Result<Settings, DecodeError>,
     full: Receiver<Acquired<'a>>,
     emptied: Sender<&'a mut FrameStore>,
     mut deliver: impl FnMut(Cloud),
 ) -> Result<Result<(), DecodeError>, Fault> {
     for Acquired { frames, outputs, stamp } in full {
-        if let Err(refusal) = check_room(pipeline, &outputs) {
-            return Ok(Err(refusal));
-        }
-        let cloud = pipeline.decode(frames, &outputs, settings, stamp)?;
+        let settings = match check_room(pipeline, &outputs).and_then(|()| settings_at(stamp)) {
+            Ok(settings) => settings,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let cloud = pipeline.decode(frames, &outputs, &settings, stamp)?;
         let cloud = Cloud { acquisitions: rig_info.acquisitions.clone(), ..cloud };
-        let _ = emptied.send(frames);
-        match refuse_if_bad(cloud, settings, &outputs) {
-            Ok(cloud) => deliver(cloud),
+        match refuse_if_bad(cloud, &settings, &outputs) {
+            Ok(cloud) => {
+                // Only now: a bad capture's frames stay, so that they can be saved.
+                let _ = emptied.send(frames);
+                deliver(cloud);
+            }
             Err(refusal) => return Ok(Err(refusal)),
         }
     }

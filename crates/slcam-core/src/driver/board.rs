@@ -56,6 +56,7 @@ impl Driver {
     }
 
     pub(super) fn scan(&mut self, axes: Axes) -> Result<Scan, DriverError> {
+        self.set_last_capture_aside();
         let attempt = |Self { scanner, settings, sink, options, .. }: &mut Self| {
             let acquisitions = settings.acquisitions()?;
             scanner.settings =

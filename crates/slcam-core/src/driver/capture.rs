@@ -3,6 +3,7 @@
 use super::{Driver, DriverError};
 use crate::Error;
 use crate::cloud::{Cloud, Output, Timings};
+use crate::decoder::check_outputs;
 use crate::settings::Scope;
 
 impl Driver {
@@ -12,7 +13,13 @@ impl Driver {
     /// # Errors
     /// As for [`Scanner::capture`](crate::scanner::Scanner::capture). No cloud is published then.
     pub fn capture(&mut self, outputs: &[Output]) -> Result<Cloud, DriverError> {
-        self.capture_and_publish(Scope::ThreeD, |driver| {
+        check_outputs(self.scanner.rig_info(), &[Output::Points])?;
+        self.capture_frames(outputs)
+    }
+
+    /// The same, also for a rig that has no calibration.
+    pub(super) fn capture_frames(&mut self, outputs: &[Output]) -> Result<Cloud, DriverError> {
+        let result = self.capture_and_publish(Scope::ThreeD, |driver| {
             driver.take_settings()?;
             let Self { scanner, sink, .. } = driver;
             let result = scanner.capture_adding(&[&sink.wanted_outputs(), outputs].concat(), || {
@@ -24,7 +31,10 @@ impl Driver {
                 sink.announce(cloud.stamp);
             }
             result
-        })
+        });
+        self.note_capture(result.as_ref().map_or_else(DriverError::bad_capture, Some));
+        self.keep_last_capture_if_bad();
+        result
     }
 
     /// Takes one evenly lit image with the present 2D settings, and publishes it.
@@ -44,10 +54,21 @@ impl Driver {
         if self.scanner.is_projecting() { self.take_picture() } else { Err(DriverError::NotProjecting) }
     }
 
-    fn take_picture(&mut self) -> Result<Cloud, DriverError> {
+    pub(super) fn take_picture(&mut self) -> Result<Cloud, DriverError> {
+        self.set_last_capture_aside();
         self.capture_and_publish(Scope::TwoD, |driver| {
             driver.take_settings_2d()?;
-            driver.scanner.capture_2d(|stamp| {
+            let mut outputs = vec![Output::Colour];
+            if driver.scanner.rig_info().depth_calibration().is_some() {
+                outputs.extend(
+                    driver
+                        .sink
+                        .wanted_outputs()
+                        .into_iter()
+                        .find(|&output| output == Output::RectifiedColour),
+                );
+            }
+            driver.scanner.capture_2d_as(&outputs, |stamp| {
                 driver.sink.wait_for_late_readers();
                 driver.sink.announce(stamp);
             })

@@ -3,9 +3,10 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::Driver;
 use super::health::CHECK_INTERVAL;
+use super::last_capture::LastCapture;
 use super::queue::Job;
+use super::{Driver, DriverError};
 use crate::Error;
 use crate::cloud::Cloud;
 use crate::settings::Scope;
@@ -18,15 +19,48 @@ const SERIES_LIMIT: Duration = Duration::from_secs(5);
 /// The pause after a failure.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The time from one capture to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Periods {
+    /// For 3D captures. A rig that has no calibration takes 2D ones instead.
+    pub three_d: Option<Duration>,
+    /// For 2D captures, while there are no 3D ones.
+    pub two_d: Option<Duration>,
+}
+
+impl Driver {
+    /// Starts, changes or stops continuous capture.
+    pub fn set_period(&mut self, scope: Scope, period: Option<Duration>) {
+        match scope {
+            Scope::ThreeD => self.options.periods.three_d = period,
+            Scope::TwoD => self.options.periods.two_d = period,
+        }
+    }
+
+    /// What continuous capture takes, and how often.
+    pub(super) fn stream(&self) -> Option<(Scope, Duration)> {
+        let Periods { three_d, two_d } = self.options.periods;
+        match three_d.filter(|_| self.scanner.rig_info().depth_calibration().is_some()) {
+            Some(period) => Some((Scope::ThreeD, period)),
+            None => Some((Scope::TwoD, two_d.or(three_d)?)),
+        }
+    }
+}
+
 pub(super) struct ContinuousCapture {
+    scope: Scope,
     period: Duration,
     due: Instant,
     failures: WarnOnce,
 }
 
 impl ContinuousCapture {
-    pub fn new(period: Duration) -> Self {
-        Self { period, due: Instant::now(), failures: WarnOnce::default() }
+    pub fn new((scope, period): (Scope, Duration)) -> Self {
+        Self { scope, period, due: Instant::now(), failures: WarnOnce::default() }
+    }
+
+    pub fn stream(&self) -> (Scope, Duration) {
+        (self.scope, self.period)
     }
 
     /// When [`Self::run`] next has something to do.
@@ -44,25 +78,43 @@ impl ContinuousCapture {
             self.due = Instant::now() + READER_INTERVAL;
             return None;
         }
+        if self.scope == Scope::TwoD {
+            self.advance();
+            // An image that is being projected stays, since that is what a projector is focused by.
+            match driver.take_picture() {
+                Ok(_) => self.failures.reset(),
+                Err(error) => self.pause_after(&error, driver),
+            }
+            return None;
+        }
         let mut next_job = None;
         match self.capture_series(driver, jobs, &mut next_job) {
             Ok(()) => self.failures.reset(),
             Err(error) if driver.make_room_after(&error) => {}
-            Err(error) => self.pause_after(error, driver),
+            Err(error) => {
+                driver.note_failure(&error);
+                driver.note_capture(error.bad_capture());
+                driver.keep_last_capture_if_bad();
+                self.pause_after(&error.into(), driver);
+            }
         }
         driver.refresh_health();
         next_job
     }
 
-    fn pause_after(&mut self, error: Error, driver: &mut Driver) {
-        driver.note_failure(&error);
+    /// A rig that has fallen behind does not hurry to catch up.
+    fn advance(&mut self) {
+        self.due = (self.due + self.period).max(Instant::now() + self.period / 2);
+    }
+
+    fn pause_after(&mut self, error: &DriverError, driver: &mut Driver) {
         // Bad settings fail before the rig is used, and each failure puts off the idle check of the link.
-        if matches!(error, Error::Settings(_)) {
+        if matches!(error, DriverError::Failed(Error::Settings(_))) {
             driver.check_link();
         }
         self.due = self.due.max(Instant::now() + RETRY_INTERVAL);
         if self.failures.is_new(&error.to_string()) {
-            driver.log_failure("continuous capture", &error.into());
+            driver.log_failure("continuous capture", error);
         }
     }
 
@@ -74,7 +126,8 @@ impl ContinuousCapture {
         next_job: &mut Option<Job>,
     ) -> Result<(), Error> {
         driver.take_settings()?;
-        let Driver { scanner, settings: source, sink, monitor, options, .. } = driver;
+        let Driver { scanner, settings: source, sink, monitor, options, last_capture, .. } = driver;
+        let mut rig_info = scanner.rig_info().clone();
         let series_settings = scanner.settings.clone();
         let series_end = Instant::now() + SERIES_LIMIT;
         let wait_for_next = || {
@@ -93,12 +146,15 @@ impl ContinuousCapture {
             if !sink.has_readers() || present_settings != series_settings {
                 return None;
             }
-            // A rig that has fallen behind does not hurry to catch up.
-            self.due = (self.due + self.period).max(Instant::now() + self.period / 2);
+            self.advance();
             Some(sink.wanted_outputs())
         };
         let publish = |cloud: Cloud| {
             sink.publish(&cloud, Scope::ThreeD);
+            if !cloud.acquisitions.is_empty() {
+                rig_info.set_acquisitions(cloud.acquisitions.clone());
+            }
+            *last_capture = Some(LastCapture::of(&cloud, &rig_info, options));
             monitor.count_capture(cloud.timings);
             monitor.note_report(&cloud.report);
             sink.report_health(&monitor.health);

@@ -107,6 +107,7 @@ impl Driver {
                 log::info!("wrote {}, and kept the earlier one as {}", path.display(), backup.display());
             }
         }
+        self.set_last_capture_aside();
         // Even if the device fails over it, later captures use the new calibration.
         let result = self.scanner.set_calibration(calibration);
         self.monitor.health.report = None;

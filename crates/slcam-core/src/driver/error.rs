@@ -39,6 +39,19 @@ pub enum DriverError {
     #[error("the accuracy check failed: {0}")]
     CheckFailed(String),
 
+    #[error("there is no capture to save: none has been taken, or the last one failed before it was judged")]
+    NoCapture,
+
+    #[error(
+        "the last capture is bad, so it has no cloud; save it as a recording, to a path that ends in a slash"
+    )]
+    NoCloud,
+
+    #[error(
+        "TF gave no pose of {frame:?} in {base:?} for the time {time:.3?}; check the names, and that the robot and the camera's hand-eye result are published"
+    )]
+    NoTransformThen { base: String, frame: String, time: Duration },
+
     #[error("no image is being projected")]
     NotProjecting,
 

@@ -104,6 +104,7 @@ impl Health {
             ("captures", self.captures.to_string()),
             ("failed_captures", self.failed_captures.to_string()),
             ("retries", self.link.retries.to_string()),
+            ("light_wait_ms", milliseconds(|timings| timings.light_wait)),
             ("acquire_ms", milliseconds(|timings| timings.acquire)),
             ("upload_ms", milliseconds(|timings| timings.upload)),
             ("decode_ms", milliseconds(|timings| timings.decode)),

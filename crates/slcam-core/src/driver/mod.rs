@@ -15,6 +15,7 @@ mod error;
 mod frame_names;
 mod hand_eye;
 mod health;
+mod last_capture;
 mod paths;
 mod projection;
 mod queue;
@@ -25,15 +26,17 @@ mod source;
 mod transform_tree;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 pub use self::board::Found;
+pub use self::continuous::Periods;
 use self::correction::CorrectionSession;
 pub use self::error::DriverError;
 pub use self::frame_names::{camera_frame_name, checked_frame_name, projector_frame_name};
 pub use self::hand_eye::HandEyeSession;
 use self::health::Monitor;
 pub use self::health::{Condition, Health};
+use self::last_capture::LastCapture;
 pub use self::paths::{Destinations, WorkingDirectory};
 pub use self::queue::{Handle, JobQueue, job_queue};
 pub use self::settings::{ColourSpace, SettingsSource};
@@ -42,6 +45,7 @@ pub use self::source::{Source, open_scanner};
 pub use self::transform_tree::TransformTree;
 use crate::calibration::CameraPose;
 use crate::compute::ComputeOptions;
+use crate::formats::History;
 use crate::geometry::Intrinsics;
 use crate::scanner::Scanner;
 
@@ -52,8 +56,12 @@ pub struct DriverOptions {
     pub compute: ComputeOptions,
     /// How colours are encoded.
     pub colour_space: ColourSpace,
-    /// The time from one capture to the next, for continuous capture. Without one, only jobs capture.
-    pub capture_period: Option<Duration>,
+    /// Those of continuous capture. Without one, only jobs capture.
+    pub periods: Periods,
+    /// Where bad captures are kept, if anywhere.
+    pub bad_captures: Option<History>,
+    /// The time in a moment's stamps, unless that is the system's.
+    pub clock: Option<fn(SystemTime) -> Duration>,
     /// Where captures may be saved.
     pub destinations: Destinations,
     /// Whether a capture with the verdict `bad` is published all the same.
@@ -69,6 +77,7 @@ pub struct Driver {
     sink: Arc<dyn Sink>,
     options: DriverOptions,
     monitor: Monitor,
+    last_capture: Option<LastCapture>,
     correction: Option<CorrectionSession>,
     hand_eye: Option<HandEyeSession>,
     /// The hand-eye result that is being published.
@@ -90,6 +99,7 @@ impl Driver {
             sink,
             options,
             monitor,
+            last_capture: None,
             correction: None,
             hand_eye: None,
             camera_pose: None,

@@ -102,8 +102,11 @@ impl Driver {
     /// Between jobs it checks the link, and captures continuously if the options say so.
     pub fn serve(mut self, queue: JobQueue) {
         let is_stopping = || queue.stopping.load(Ordering::Relaxed);
-        let mut continuous = self.options.capture_period.map(ContinuousCapture::new);
+        let mut continuous = None;
         while !is_stopping() {
+            if continuous.as_ref().map(ContinuousCapture::stream) != self.stream() {
+                continuous = self.stream().map(ContinuousCapture::new);
+            }
             let check_due = self.monitor.check_due;
             let wake = continuous.as_ref().map_or(check_due, |continuous| continuous.due().min(check_due));
             let job = match queue.jobs.recv_timeout(wake.saturating_duration_since(Instant::now())) {

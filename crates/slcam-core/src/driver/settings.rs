@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Driver, DriverError};
-use crate::assistant::AmbientLight;
+use crate::assistant::{AmbientLight, CAPTURE_TIMES_S};
 use crate::settings::{Acquisition, Settings, Settings2d, SettingsError};
 
 /// The power that comes closest to the sRGB curve.
@@ -75,14 +75,17 @@ impl Driver {
         ambient_light: AmbientLight,
     ) -> Result<Vec<Acquisition>, DriverError> {
         let time_ms = (max_capture_time_s * 1e3).round();
-        if !(200.0..=10_000.0).contains(&time_ms) {
+        if !CAPTURE_TIMES_S.contains(&(time_ms / 1e3)) {
             let time = format!("{} s", time_ms / 1e3);
             return Err(DriverError::argument("max_capture_time", time, "0.2 to 10 s"));
         }
         let max_capture_time = Duration::from_millis(time_ms as u64);
+        self.set_last_capture_aside();
+        // Other settings may be unusable just now, and only the region of interest counts here.
+        self.scanner.settings = self.settings.settings().unwrap_or_default();
         let acquisitions = self.scanner.suggest_acquisitions(max_capture_time, ambient_light)?;
         self.settings.set_acquisitions(&acquisitions)?;
-        let descriptions: Vec<_> = acquisitions.iter().map(describe).collect();
+        let descriptions: Vec<_> = acquisitions.iter().map(Acquisition::to_string).collect();
         log::info!("the capture assistant chose {}", descriptions.join(", "));
         Ok(acquisitions)
     }
@@ -100,9 +103,4 @@ impl Driver {
         self.scanner.settings_2d = settings;
         Ok(())
     }
-}
-
-fn describe(acquisition: &Acquisition) -> String {
-    let Acquisition { exposure_time_us, gain, brightness, .. } = acquisition;
-    format!("{exposure_time_us} us at gain {gain:.2} and brightness {brightness:.2}")
 }

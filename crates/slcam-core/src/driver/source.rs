@@ -1,17 +1,20 @@
 //! Chooses and opens the source of the frames.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use super::TransformTree;
 use crate::Error;
-use crate::cloud::Output;
 use crate::compute::ComputeOptions;
-use crate::decoder::check_outputs;
 use crate::doctor;
 use crate::geometry::Size;
 use crate::rig::live::LiveOptions;
-use crate::rig::simulator::{Rig, Scene};
+use crate::rig::simulator::{Rig, Scene, SceneFile};
 use crate::rig::{Camera, Replay, Simulator};
 use crate::scanner::{Scanner, open_live};
+
+/// The first look-up also waits for the subscriptions.
+const TF_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Where frames come from.
 #[derive(Clone, Debug)]
@@ -20,27 +23,13 @@ pub enum Source {
     Recording(PathBuf),
     /// The demo's scene, in frames of this size or else of the default rig's.
     Simulator(Option<Size>),
+    /// The scene file at this path. With a robot's transforms, its frames follow those.
+    Scene(PathBuf, Option<&'static TransformTree>),
     /// A real rig.
     Live(LiveOptions),
 }
 
 impl Source {
-    /// The recording if one is named, else the simulator if it is asked for, else a real rig.
-    ///
-    /// # Errors
-    /// Those of `live_options`, which is called only for a real rig.
-    pub fn choose<E>(
-        recording: Option<PathBuf>,
-        simulate: bool,
-        live_options: impl FnOnce() -> Result<LiveOptions, E>,
-    ) -> Result<Self, E> {
-        Ok(match recording {
-            Some(path) => Self::Recording(path),
-            None if simulate => Self::Simulator(None),
-            None => Self::Live(live_options()?),
-        })
-    }
-
     /// Opens it.
     ///
     /// # Errors
@@ -52,18 +41,15 @@ impl Source {
                 let rig = size.map_or_else(Rig::default, Rig::with_camera);
                 Simulator::new(rig, Scene::demo()).expect("the default patterns are valid").into()
             }
+            Self::Scene(path, None) => SceneFile::read(path)?.simulator()?.into(),
+            &Self::Scene(ref path, Some(tree)) => {
+                let frame_pose = |world: &str, frame: &str| {
+                    tree.next_pose(world, frame, TF_PATIENCE).map_err(|error| error.to_string())
+                };
+                SceneFile::read(path)?.following(Box::new(frame_pose))?.into()
+            }
             Self::Live(options) => open_live(options)?,
         })
-    }
-
-    /// Opens it with a scanner, for a driver.
-    ///
-    /// # Errors
-    /// As for [`Self::open`] and [`open_scanner`]; also if the rig can give no points.
-    pub fn open_calibrated(&self, options: &ComputeOptions) -> Result<Scanner, Error> {
-        let camera = self.open()?;
-        check_outputs(camera.rig_info(), &[Output::Points])?;
-        open_scanner(camera, options)
     }
 }
 

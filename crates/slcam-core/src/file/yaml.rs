@@ -30,11 +30,13 @@ struct Versioned {
 
 /// Checks `format` first, so that a newer file is refused for its format and not for an unknown key.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<T, FileError> {
-    let text = text::read(path)?;
-    parse(&text)
-        .and_then(|Versioned { format }| check_format(format, supported))
-        .and_then(|()| parse(&text))
-        .map_err(|problem| problem.at(path))
+    parse_versioned(&text::read(path)?, supported).map_err(|problem| problem.at(path))
+}
+
+pub(crate) fn parse_versioned<T: DeserializeOwned>(text: &str, supported: u32) -> Result<T, Problem> {
+    let Versioned { format } = parse(text)?;
+    check_format(format, supported)?;
+    parse(text)
 }
 
 pub(crate) fn check_format(found: u32, supported: u32) -> Result<(), Problem> {

@@ -1,13 +1,12 @@
-//! Writes clouds and projector codes.
+//! Writes clouds and their pictures.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
-use npyz::WriterBuilder;
 
 use super::preview;
-use crate::cloud::{Cloud, Image, Point};
+use crate::cloud::{Cloud, Point};
 use crate::file::{FileError, Problem, whole_file};
 use crate::geometry::Size;
 
@@ -16,9 +15,6 @@ use crate::geometry::Size;
 enum CloudFileError {
     #[error("has no known extension; use .pcd, .ply, .xyz or .png")]
     UnknownExtension,
-
-    #[error("is to hold projector codes, so its name must end in .npy")]
-    NotNpy,
 
     #[error("needs the capture's {0}, which were not computed")]
     NotCaptured(&'static str),
@@ -83,30 +79,6 @@ pub fn write_picture(path: &Path, cloud: &Cloud) -> Result<(), FileError> {
 
 fn points_for<'a>(path: &Path, cloud: &'a Cloud) -> Result<&'a [Point], FileError> {
     cloud.points.as_deref().ok_or_else(|| Problem::content(CloudFileError::NotCaptured("points")).at(path))
-}
-
-/// Fails unless `path` is named as a file of projector codes is.
-pub fn check_codes_path(path: &Path) -> Result<(), FileError> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
-        return Ok(());
-    }
-    Err(Problem::content(CloudFileError::NotNpy).at(path))
-}
-
-/// Writes NumPy's `float32[height, width, 2]`: each pixel's projector column and row, or NaN.
-pub fn write_codes(path: &Path, cloud: &Cloud) -> Result<(), FileError> {
-    let axes = [&cloud.projector_columns, &cloud.projector_rows];
-    if axes.iter().all(|codes| codes.is_none()) {
-        return Err(Problem::content(CloudFileError::NotCaptured("projector codes")).at(path));
-    }
-    let code =
-        |codes: &Option<Image<f32>>, pixel: usize| codes.as_ref().map_or(f32::NAN, |codes| codes[pixel]);
-    whole_file::write(path, |out| {
-        let shape = [cloud.sensor_size.height.into(), cloud.sensor_size.width.into(), 2];
-        let mut npy = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
-        npy.extend((0..cloud.sensor_size.pixels()).flat_map(|pixel| axes.map(|codes| code(codes, pixel))))?;
-        npy.finish()
-    })
 }
 
 fn write_pcd(out: &mut dyn Write, size: Size, points: &[Point]) -> io::Result<()> {

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use image::{Rgb, RgbImage, codecs::png::PngEncoder};
 use nalgebra::Vector3;
 
+use super::text::{self, GLYPH_PX};
 use crate::cloud::Point;
 use crate::geometry::Size;
 use crate::statistics::quantile;
@@ -25,7 +26,7 @@ pub(super) fn write(out: &mut dyn Write, size: Size, points: &[Point], gamma: f3
         std::array::from_fn(|level| ((level as f32 / 255.0).powf(gamma.recip()) * 255.0).round() as u8);
     let towards_light = Vector3::new(-0.4, -0.5, -0.77);
 
-    let image = RgbImage::from_fn(2 * size.width, size.height, |x, y| {
+    let mut image = RgbImage::from_fn(2 * size.width, size.height, |x, y| {
         let Some(x) = x.checked_sub(size.width) else {
             let [blue, green, red, _] = at(x, y).bgra;
             return Rgb([red, green, blue].map(|level| display_level[usize::from(level)]));
@@ -37,11 +38,36 @@ pub(super) fn write(out: &mut dyn Write, size: Size, points: &[Point], gamma: f3
         let down = position(x, y + SLOPE_RADIUS_PX) - position(x, y.saturating_sub(SLOPE_RADIUS_PX));
         // `max` also turns the NaN beside a missing point into shade.
         let shade = 0.4 + 0.6 * down.cross(&across).normalize().dot(&towards_light).max(0.0);
-        let share_of_range = (far_m - position(x, y).z) / (far_m - near_m).max(1e-6);
-        let colour = colorous::TURBO.eval_continuous(0.1 + 0.8 * f64::from(share_of_range.clamp(0.0, 1.0)));
-        Rgb(colour.as_array().map(|level| (f32::from(level) * shade) as u8))
+        let colour = colour_at((position(x, y).z - near_m) / (far_m - near_m).max(1e-6));
+        Rgb(colour.map(|level| (f32::from(level) * shade) as u8))
     });
+    // The scale lies over the depth's lower right corner, unless it would hide much of a small image.
+    let scale = scale([near_m, far_m], (size.width / 600).max(1));
+    if near_m.is_finite() && 4 * scale.width() <= 3 * size.width && 4 * scale.height() <= size.height {
+        let (left, top) = (image.width() - scale.width(), image.height() - scale.height());
+        image::imageops::replace(&mut image, &scale, left.into(), top.into());
+    }
     image.write_with_encoder(PngEncoder::new(out)).map_err(io::Error::other)
+}
+
+/// From 0 at the near end of the range to 1 at the far end.
+fn colour_at(share: f32) -> [u8; 3] {
+    colorous::TURBO.eval_continuous(0.9 - 0.8 * f64::from(share.clamp(0.0, 1.0))).as_array()
+}
+
+/// A bar of the colours, between the depths at its ends.
+fn scale(range_m: [f32; 2], zoom: u32) -> RgbImage {
+    let glyph_px = zoom * GLYPH_PX;
+    let [near, far] = range_m.map(|depth_m| format!("{depth_m:.3} m"));
+    let (bar_start, bar_px) = ((near.len() as u32 + 1) * glyph_px, 12 * glyph_px);
+    let width = bar_start + bar_px + (far.len() as u32 + 1) * glyph_px;
+    let mut scale = RgbImage::from_pixel(width, 2 * glyph_px, Rgb([255; 3]));
+    let bar = RgbImage::from_fn(bar_px, glyph_px, |x, _| Rgb(colour_at(x as f32 / (bar_px - 1) as f32)));
+    let margin_px = glyph_px / 2;
+    image::imageops::replace(&mut scale, &bar, bar_start.into(), margin_px.into());
+    text::draw(&mut scale, [margin_px, margin_px], zoom, &near);
+    text::draw(&mut scale, [bar_start + bar_px + margin_px, margin_px], zoom, &far);
+    scale
 }
 
 /// The range of depth without its outliers.

@@ -1,21 +1,19 @@
 //! Writes a capture's report, and the image of why its pixels have no point.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use font8x8::legacy::BASIC_LEGACY;
 use image::codecs::png::PngEncoder;
 use image::{Rgb, RgbImage};
-use npyz::WriterBuilder;
 
+use super::{text, write_npy};
 use crate::cloud::Cloud;
 use crate::file::{FileError, Problem, whole_file};
 use crate::geometry::Size;
 use crate::verdict::{PixelCounts, Reason, Report};
 
-/// The font's glyphs are 8 pixels square, and each is drawn this many times as large.
 const TEXT_SCALE: u32 = 2;
-const GLYPH_PX: u32 = 8 * TEXT_SCALE;
+const GLYPH_PX: u32 = text::GLYPH_PX * TEXT_SCALE;
 const LINE_PX: u32 = GLYPH_PX * 3 / 2;
 const LEGEND_WIDTH_PX: u32 = 28 * GLYPH_PX;
 
@@ -60,19 +58,13 @@ pub fn write_reasons(path: &Path, cloud: &Cloud) -> Result<(), FileError> {
     let format = ReasonsFormat::of(path)?;
     let reasons =
         cloud.reasons.as_deref().ok_or_else(|| Problem::content(ReasonsError::NotComputed).at(path))?;
-    whole_file::write(path, |out| match format {
-        ReasonsFormat::Npy => write_npy(out, cloud.size, reasons),
-        ReasonsFormat::Png => picture(cloud.size, reasons, &cloud.report.pixels)
-            .write_with_encoder(PngEncoder::new(out))
-            .map_err(io::Error::other),
-    })
-}
-
-fn write_npy(out: &mut dyn Write, size: Size, reasons: &[u8]) -> io::Result<()> {
-    let shape = [size.height.into(), size.width.into()];
-    let mut npy = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
-    npy.extend(reasons.iter().copied())?;
-    npy.finish()
+    match format {
+        ReasonsFormat::Npy => write_npy(path, cloud.size, reasons),
+        ReasonsFormat::Png => whole_file::write(path, |out| {
+            let picture = picture(cloud.size, reasons, &cloud.report.pixels);
+            picture.write_with_encoder(PngEncoder::new(out)).map_err(io::Error::other)
+        }),
+    }
 }
 
 /// The reasons in colour, with the legend on their right.
@@ -87,7 +79,12 @@ fn picture(size: Size, reasons: &[u8], counts: &PixelCounts) -> RgbImage {
         let swatch = RgbImage::from_pixel(GLYPH_PX, GLYPH_PX, colour(reason as u8));
         image::imageops::replace(&mut picture, &swatch, left.into(), top.into());
         let percent = 100.0 * count as f64 / counts.total() as f64;
-        draw_text(&mut picture, left + 2 * GLYPH_PX, top, &format!("{:<16}{percent:6.2}%", reason.name()));
+        text::draw(
+            &mut picture,
+            [left + 2 * GLYPH_PX, top],
+            TEXT_SCALE,
+            &format!("{:<16}{percent:6.2}%", reason.name()),
+        );
     }
     picture
 }
@@ -100,17 +97,5 @@ fn colour(reason: u8) -> Rgb<u8> {
             let mut colours = colorous::PAIRED.into_iter().chain([colorous::DARK2[7], colorous::DARK2[3]]);
             Rgb(colours.nth(number - 1).map_or([255; 3], |colour| colour.as_array()))
         }
-    }
-}
-
-/// `text` must be ASCII.
-fn draw_text(picture: &mut RgbImage, left: u32, top: u32, text: &str) {
-    for (place, character) in (0..).zip(text.bytes()) {
-        let rows = BASIC_LEGACY[usize::from(character)];
-        let glyph = RgbImage::from_fn(GLYPH_PX, GLYPH_PX, |x, y| {
-            let is_ink = rows[(y / TEXT_SCALE) as usize] >> (x / TEXT_SCALE) & 1 == 1;
-            Rgb([if is_ink { 0 } else { 255 }; 3])
-        });
-        image::imageops::replace(picture, &glyph, (left + place * GLYPH_PX).into(), top.into());
     }
 }

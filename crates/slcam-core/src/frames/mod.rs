@@ -6,8 +6,13 @@ pub(crate) mod phase_error;
 mod rig_info;
 mod saturation;
 
+use std::time::Duration;
+
 pub use self::rig_info::RigInfo;
+use crate::cloud::Cloud;
 use crate::geometry::Size;
+use crate::settings::Settings;
+use crate::verdict::Report;
 
 /// One capture's frames in memory, with all that it takes to decode them.
 #[derive(Clone)]
@@ -16,16 +21,39 @@ pub struct Recording {
     pub rig_info: RigInfo,
     /// The frames, as `rig_info.layout` says.
     pub frames: Vec<u8>,
+    /// Those that its cloud was decoded with, if it has had one.
+    pub settings: Option<Settings>,
+}
+
+/// What became of a capture. It is saved for people, and never read back.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The stamp of its messages, since the epoch.
+    pub stamp: Duration,
+    /// Its verdict.
+    pub report: Report,
+}
+
+impl Outcome {
+    /// That of a cloud, by the system's clock.
+    pub fn of(cloud: &Cloud) -> Self {
+        Self {
+            stamp: cloud.stamp.duration_since(std::time::UNIX_EPOCH).unwrap_or_default(),
+            report: cloud.report.clone(),
+        }
+    }
 }
 
 impl Recording {
+    /// Frames that have no settings of their own.
+    pub fn new(rig_info: RigInfo, frames: Vec<u8>) -> Self {
+        Self { rig_info, frames, settings: None }
+    }
+
     /// The second camera's frames, as those of a rig with no calibration.
     pub fn of_second_camera(&self) -> Option<Self> {
         let rig_info = self.rig_info.of_second_camera()?;
-        Some(Self {
-            rig_info,
-            frames: self.frames.get(self.rig_info.layout.of_first_camera().bytes()..)?.into(),
-        })
+        Some(Self::new(rig_info, self.frames.get(self.rig_info.layout.of_first_camera().bytes()..)?.into()))
     }
 }
 
@@ -120,6 +148,8 @@ pub struct Frames<'a> {
     bytes: &'a mut [u8],
     untouched: bool,
     on_completed: Option<PlaneListener<'a>>,
+    /// How long the camera has waited for its turn to light the scene.
+    pub light_wait: Duration,
 }
 
 /// Hears a plane's number and memory.
@@ -129,7 +159,7 @@ impl<'a> Frames<'a> {
     /// Wraps `bytes`, which must be `layout.bytes()` long.
     pub fn new(layout: FrameLayout, bytes: &'a mut [u8]) -> Self {
         assert_eq!(bytes.len(), layout.bytes(), "the memory must fit the layout");
-        Self { layout, bytes, untouched: false, on_completed: None }
+        Self { layout, bytes, untouched: false, on_completed: None, light_wait: Duration::ZERO }
     }
 
     pub(crate) fn for_pipeline(self, untouched: bool, on_completed: PlaneListener<'a>) -> Self {
@@ -142,13 +172,19 @@ impl<'a> Frames<'a> {
         let (bytes, rest) = self.bytes.split_at_mut(layout.bytes());
         let on_completed = self.on_completed;
         let second = self.layout.of_second_camera().map(|layout| Frames::new(layout, rest));
-        (Frames { layout, bytes, untouched, on_completed }, second)
+        (Frames { layout, bytes, untouched, on_completed, light_wait: Duration::ZERO }, second)
     }
 
     /// The same memory, for a shorter time.
     pub fn reborrow(&mut self) -> Frames<'_> {
         let on_completed = self.on_completed.as_mut().map(|listener| &mut **listener as PlaneListener);
-        Frames { layout: self.layout, bytes: self.bytes, untouched: self.untouched, on_completed }
+        Frames {
+            layout: self.layout,
+            bytes: self.bytes,
+            untouched: self.untouched,
+            on_completed,
+            light_wait: Duration::ZERO,
+        }
     }
 
     /// Says that a plane is written, so that it can be uploaded while the next is exposed. A camera

@@ -23,6 +23,18 @@ pub enum NamedPatterns {
 }
 
 impl NamedPatterns {
+    /// Every set.
+    pub const ALL: [Self; 3] = [Self::Fast, Self::Precise, Self::Shiny];
+
+    /// What files call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fast => "fast",
+            Self::Precise => "precise",
+            Self::Shiny => "shiny",
+        }
+    }
+
     /// The groups that code the columns of such a projector.
     pub fn groups(self, config: &ProjectorConfig, size: Size) -> Vec<Group> {
         self.along(Axis::Columns, config, size)
@@ -94,7 +106,7 @@ mod tests {
     fn every_width_decodes_without_a_search_for_the_stripes_edges() {
         let config = ProjectorConfig::Dlpc900 { usb_port: None, leds: None, colour: None };
         for size in (1..=4096).chain([Size::MAX_SIDE]).map(|width| Size::new(width, 600)) {
-            for name in [NamedPatterns::Fast, NamedPatterns::Precise, NamedPatterns::Shiny] {
+            for name in NamedPatterns::ALL {
                 let patterns = PatternSet::new(size, name.groups(&config, size)).unwrap();
                 assert_eq!(patterns.plans()[0].ambiguous_level(), None, "{name:?} at {size}");
                 assert!(name != NamedPatterns::Fast || patterns.frame_count() <= 10, "{size}");

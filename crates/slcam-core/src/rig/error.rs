@@ -29,8 +29,13 @@ pub enum CameraError {
     #[error("a capture cannot have {count} acquisitions; use {} at most", Settings::MAX_ACQUISITIONS)]
     TooManyAcquisitions { count: usize },
 
-    #[error("the trial exposures show no patterns; check that the projector lights what the camera sees")]
+    #[error(
+        "the trial exposures show no patterns; check that the projector lights what the camera sees, and any region of interest"
+    )]
     NoPatternsSeen,
+
+    #[error("the simulator cannot place its scene: {0}")]
+    NoPose(String),
 
     #[error("this camera cannot show an image")]
     NoProjector,

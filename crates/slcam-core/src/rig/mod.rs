@@ -27,6 +27,11 @@ pub trait Camera: Send {
     /// [`Self::code_both_axes`] its `patterns`, and each the layout's count of them.
     fn rig_info(&self) -> &RigInfo;
 
+    /// The settings to start with, if it has its own.
+    fn settings(&self) -> Option<&Settings> {
+        None
+    }
+
     /// What [`Self::set_acquisitions`] can choose from; nothing if the camera cannot choose.
     fn limits(&self) -> Option<AcquisitionLimits> {
         None
@@ -102,7 +107,7 @@ impl Recording {
         let rig_info = camera.rig_info().clone();
         let mut frames = vec![0; rig_info.layout.bytes()];
         camera.acquire(&mut Frames::new(rig_info.layout, &mut frames))?;
-        Ok(Self { rig_info, frames })
+        Ok(Self::new(rig_info, frames))
     }
 }
 

@@ -5,6 +5,7 @@ use super::{Camera, CameraError};
 use crate::file::FileError;
 use crate::frames::{Frames, Recording, RigInfo};
 use crate::projector::StillImage;
+use crate::settings::Settings;
 
 /// A camera that gives a recording's frames on every capture, stamped with the present time.
 pub struct Replay {
@@ -32,6 +33,10 @@ impl From<Recording> for Replay {
 impl Camera for Replay {
     fn rig_info(&self) -> &RigInfo {
         &self.recording.rig_info
+    }
+
+    fn settings(&self) -> Option<&Settings> {
+        self.recording.settings.as_ref()
     }
 
     fn project(&mut self, image: Option<StillImage>) -> Result<(), CameraError> {

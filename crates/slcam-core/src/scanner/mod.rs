@@ -5,18 +5,20 @@ mod source;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use nalgebra::Point2;
+
 pub use self::source::{open_live, try_rig};
 use crate::Error;
 use crate::assistant::{self, AmbientLight};
 use crate::calibration::Scan;
 use crate::cloud::{Cloud, Output};
 use crate::compute::ComputeOptions;
-use crate::decoder::{DecodeError, Decoder};
-use crate::frames::{Frames, RigInfo};
+use crate::decoder::{CameraPoseAt, DecodeError, Decoder, placed};
+use crate::frames::{Frames, Recording, RigInfo};
 use crate::geometry::Calibration;
 use crate::projector::StillImage;
 use crate::rig::{Camera, CameraError, LinkStatus};
-use crate::settings::{Acquisition, Settings, Settings2d};
+use crate::settings::{Acquisition, PixelSampling, Resampling, Settings, Settings2d};
 
 /// How often a bad capture is taken again.
 const MAX_RETAKES: usize = 2;
@@ -39,7 +41,8 @@ impl Scanner {
     pub fn open(camera: impl Into<Box<dyn Camera>>, options: &ComputeOptions) -> Result<Self, Error> {
         let camera = camera.into();
         let decoder = Decoder::open(camera.rig_info(), options)?;
-        Ok(Self { camera, decoder, settings: Settings::default(), settings_2d: Settings2d::default() })
+        let settings = camera.settings().cloned().unwrap_or_default();
+        Ok(Self { camera, decoder, settings, settings_2d: Settings2d::default() })
     }
 
     /// The rig, with the acquisitions of the last capture.
@@ -123,6 +126,11 @@ impl Scanner {
         Ok(self.decoder.set_calibration(calibration)?)
     }
 
+    /// From now on, this tells where the camera is in the frame of the region's box.
+    pub fn follow_camera_pose(&mut self, camera_pose_at: CameraPoseAt) {
+        self.decoder.camera_pose_at = Some(camera_pose_at);
+    }
+
     /// Captures a calibration board. Of the settings, only the acquisitions apply.
     pub fn scan(&mut self) -> Result<Scan, Error> {
         // The buffers that a scan shares with captures must be free before the light goes on.
@@ -173,21 +181,30 @@ impl Scanner {
     /// # Errors
     /// As for [`Self::capture`].
     pub fn capture_2d(&mut self, acquired: impl FnOnce(SystemTime)) -> Result<Cloud, Error> {
+        self.capture_2d_as(&[Output::Colour], acquired)
+    }
+
+    /// The same, for `outputs` that are colour images.
+    pub(crate) fn capture_2d_as(
+        &mut self,
+        outputs: &[Output],
+        acquired: impl FnOnce(SystemTime),
+    ) -> Result<Cloud, Error> {
         self.settings_2d.check()?;
-        self.check_outputs(&[Output::Colour])?;
+        self.check_outputs(outputs)?;
         let Settings2d { acquisition, pixel_sampling, colour_balance, colour_gamma } = self.settings_2d;
         let settings = Settings { pixel_sampling, colour_balance, colour_gamma, ..Settings::default() };
         let Self { camera, decoder, .. } = self;
         match decoder.fill_2d(|frames| Ok::<_, Error>(camera.acquire_2d(acquisition.as_ref(), frames)?))? {
             Some(stamp) => {
                 acquired(stamp);
-                Ok(decoder.decode_2d(&settings, stamp)?)
+                Ok(decoder.decode_2d(&settings, outputs, stamp)?)
             }
             None => {
                 // This camera has no 2D capture of its own, so the image comes from a whole capture.
                 let stamp = decoder.fill(|frames| Ok::<_, Error>(camera.acquire(frames)?))?;
                 acquired(stamp);
-                Ok(decoder.decode_colour(&settings)?)
+                Ok(decoder.decode_colour(&settings, outputs)?)
             }
         }
     }
@@ -211,7 +228,8 @@ impl Scanner {
         self.decoder.decode_series(&self.settings, next, acquire, deliver)
     }
 
-    /// Takes trial exposures, and [suggests](assistant::suggest) acquisitions for the scene.
+    /// Takes trial exposures, and [suggests](assistant::suggest) acquisitions for the settings' region of interest,
+    /// or else for the whole scene.
     ///
     /// # Errors
     /// If the rig fails.
@@ -220,7 +238,31 @@ impl Scanner {
         max_capture_time: Duration,
         ambient_light: AmbientLight,
     ) -> Result<Vec<Acquisition>, Error> {
-        Ok(assistant::suggest(self.camera.as_mut(), max_capture_time, ambient_light)?)
+        let Self { camera, decoder, settings, .. } = self;
+        let has_region = settings.depth_crop || settings.box_crop;
+        let Some(calibration) = decoder.rig_info().depth_calibration().filter(|_| has_region).cloned() else {
+            return Ok(assistant::suggest(camera.as_mut(), max_capture_time, ambient_light)?);
+        };
+        settings.check()?;
+        let settings = Settings {
+            pixel_sampling: PixelSampling::All,
+            resampling: Resampling::Disabled,
+            ..placed(settings, decoder.camera_pose_at.as_ref(), SystemTime::now())?.without_filters()
+        };
+        let (region, lens) = (settings.region(), calibration.camera);
+        let may_show = |pixel: usize| {
+            let width = lens.size.width as usize;
+            lens.ray(Point2::new(pixel % width, pixel / width).cast()).is_some_and(|ray| region.meets(&ray))
+        };
+        let reasons_in = |probe: &Recording| {
+            let mut probe = probe.clone();
+            probe.rig_info.calibration = Some(calibration.clone());
+            decoder.load(&probe)?;
+            let reasons = decoder.decode(&settings, &[Output::Reasons])?.reasons;
+            decoder.forget_frames();
+            Ok(reasons.as_deref().unwrap_or_default().to_vec())
+        };
+        assistant::suggest_within(camera.as_mut(), max_capture_time, ambient_light, may_show, reasons_in)
     }
 
     /// Tells the camera its part of the settings, and the decoder what the frames will then be.

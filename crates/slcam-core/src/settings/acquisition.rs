@@ -46,3 +46,10 @@ impl Acquisition {
         self.exposure_time().as_secs_f64() * self.gain * self.brightness
     }
 }
+
+impl std::fmt::Display for Acquisition {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { exposure_time_us, gain, brightness } = self;
+        write!(f, "{exposure_time_us} us at gain {gain:.2} and brightness {brightness:.2}")
+    }
+}

@@ -12,6 +12,7 @@ mod error;
 mod fields;
 mod file;
 mod preset;
+mod region;
 mod schema;
 mod scope;
 mod write;
@@ -24,6 +25,7 @@ pub use file::{SettingsFile, read_settings};
 pub use preset::Preset;
 pub use schema::{Schema, Setting, ValueType};
 pub use scope::Scope;
+pub use write::{check_settings_path, write_settings};
 pub use zivid::second_spelling;
 
 impl Settings {

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::SettingsError;
 use super::describe::Fields;
@@ -35,6 +35,14 @@ pub trait Schema: Fields {
     fn get(&self, key: &str) -> Result<Value, SettingsError> {
         let (setting, span) = find::<Self>(key)?;
         Ok(if setting.has_effect { setting.to_value(&self.numbers()[span]) } else { setting.default.clone() })
+    }
+
+    /// Every value, by its key.
+    fn values(&self) -> Map<String, Value> {
+        Self::schema()
+            .iter()
+            .map(|setting| (setting.key.clone(), self.get(&setting.key).unwrap_or_default()))
+            .collect()
     }
 
     /// Sets the value at `key`. Values that contradict each other are left for `check` to find, so

@@ -1,11 +1,32 @@
 //! Writes settings as YAML.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 
 use super::entry::NOT_SET;
 use super::fields::MIN_MODULATION;
 use super::file::{Document, FORMAT};
-use super::{Acquisition, Schema, Scope, Settings, Settings2d};
+use super::{Acquisition, Schema, Scope, Settings, Settings2d, read_settings};
+use crate::file::{FileError, Problem, whole_file};
+
+#[derive(Debug, thiserror::Error)]
+#[error("exists, and holds no settings of this kind; name another file")]
+struct OtherContent;
+
+/// Writes the text of a settings file. It replaces earlier settings, but no other file, such as a calibration.
+pub fn write_settings(path: &Path, scope: Scope, yaml: &str) -> Result<(), FileError> {
+    check_settings_path(path, scope)?;
+    whole_file::write(path, |out| out.write_all(yaml.as_bytes()))
+}
+
+/// Fails if [`write_settings`] would refuse the path.
+pub fn check_settings_path(path: &Path, scope: Scope) -> Result<(), FileError> {
+    if path.metadata().is_ok_and(|old| old.len() > 0) && read_settings(path, scope).is_err() {
+        return Err(Problem::content(OtherContent).at(path));
+    }
+    whole_file::check_writable(path)
+}
 
 impl Settings {
     /// The text of a settings file with every value, but for a default that format 1 lacks. If they pass [`Self::check`],

@@ -94,7 +94,9 @@ fn out_of_step(frames: &FrameEvidence) -> Option<Finding> {
         format!("a Gray bit and its inverse are alike at {share} of the lit pixels")
     } else if jumping_bits >= 2 {
         format!("the code jumps at the edges of {jumping_bits} Gray bits")
-    } else if let Some(share) = Share::over(0.3, frames.skipping_edges, frames.skipping_edges + frames.offset_samples) {
+    } else if let Some(share) =
+        Share::over(0.3, frames.skipping_edges, frames.skipping_edges + frames.offset_samples)
+    {
         format!("the Gray code skips two stripes at {share} of its edges")
     } else if let Some(share) = Share::over(0.05, frames.opposed_edges, frames.gray_edges) {
         format!("the fringes run against the Gray code at {share} of its edges")

@@ -181,18 +181,23 @@ impl<'k, 'c> Chain<'k, 'c> {
         Ok(())
     }
 
-    /// The `camera`'s intrinsics for the present grid, and its pixels' rays, which are found only once.
-    pub fn intrinsics_and_rays(
-        &mut self,
-        camera: &Intrinsics,
-    ) -> Result<(DeviceIntrinsics, DeviceBuffer), Fault> {
+    /// The `camera`'s intrinsics for the present grid.
+    pub fn intrinsics(&self, camera: &Intrinsics) -> DeviceIntrinsics {
         let Intrinsics { focal_px, centre_px, distortion, .. } = camera.in_blocks(self.grid.block_px);
-        let intrinsics = DeviceIntrinsics {
+        DeviceIntrinsics {
             focal_px: focal_px.cast().into(),
             centre_px: centre_px.cast().into(),
             distortion: distortion.0.map(|term| term as f32),
             ray_stride: self.grid.stride() as i32,
-        };
+        }
+    }
+
+    /// The same, and its pixels' rays, which are found only once.
+    pub fn intrinsics_and_rays(
+        &mut self,
+        camera: &Intrinsics,
+    ) -> Result<(DeviceIntrinsics, DeviceBuffer), Fault> {
+        let intrinsics = self.intrinsics(camera);
         let are_known = self.scratch.has(("rays", [self.grid.block_px as usize, self.camera]));
         let rays = self.buffer("rays", 2 * 4 * self.grid.stride())?;
         if !are_known {

@@ -6,7 +6,6 @@
 mod axis;
 mod chain;
 mod colour;
-mod crop;
 mod epipolar;
 mod exposures;
 mod filters;
@@ -30,13 +29,14 @@ use super::launcher::{Launcher, Work};
 use super::schedule::Stage;
 use super::scratch::Scratch;
 use super::{Fault, Session};
+use crate::cloud::Output;
 use crate::frames::RigInfo;
 use crate::frames::noise::Noise;
 use crate::settings::{PixelSampling, ReflectionMode, Settings};
 use crate::verdict::Circumstances;
 
 /// The kernels that follow the decoder.
-const CLOUD_KERNELS: [(&str, Work); 31] = [
+const CLOUD_KERNELS: [(&str, Work); 33] = [
     ("store_chunk", Work::Pixel),
     ("clear_table", Work::Pixel),
     ("find_rays", Work::Lanes),
@@ -64,6 +64,8 @@ const CLOUD_KERNELS: [(&str, Work); 31] = [
     ("crop", Work::Lanes),
     ("find_normals", Work::Lanes),
     ("place_points", Work::Lanes),
+    ("rectify_depth", Work::Lanes),
+    ("rectify_colour", Work::Lanes),
     ("inspect_geometry", Work::Lanes),
     ("drop_contradicted", Work::Lanes),
     ("count_reasons", Work::Run),
@@ -150,6 +152,30 @@ pub(super) struct Targets {
     pub codes: Option<DeviceBuffer>,
     pub other_codes: Option<DeviceBuffer>,
     pub reasons: Option<DeviceBuffer>,
+    pub rectified_depth: Option<DeviceBuffer>,
+    pub rectified_colour: Option<DeviceBuffer>,
+}
+
+impl Targets {
+    /// `other_codes` are those of the axis that is not triangulated.
+    pub fn new(
+        buffer_for: impl Fn(Output) -> Option<DeviceBuffer>,
+        other_codes: Option<DeviceBuffer>,
+    ) -> Self {
+        Self {
+            points: buffer_for(Output::Points),
+            homogeneous: buffer_for(Output::HomogeneousPoints),
+            normals: buffer_for(Output::Normals),
+            depth: buffer_for(Output::Depth),
+            colour: buffer_for(Output::Colour),
+            snr: buffer_for(Output::Snr),
+            codes: buffer_for(Output::Codes),
+            other_codes,
+            reasons: buffer_for(Output::Reasons),
+            rectified_depth: buffer_for(Output::RectifiedDepth),
+            rectified_colour: buffer_for(Output::RectifiedColour),
+        }
+    }
 }
 
 /// A capture's stages, and what it takes to judge their result.
@@ -224,7 +250,8 @@ impl Kernels {
             let codes = pair.index(&mut chain, &decoded, other_codes.clone(), Some(&second_codes))?;
             pair.add_to(&mut chain, calibration, &decoded, codes, second_codes)?;
         }
-        let wants_colour = targets.points.is_some() || targets.colour.is_some();
+        let wants_colour =
+            targets.points.is_some() || targets.colour.is_some() || targets.rectified_colour.is_some();
         let colour =
             if wants_colour { Some(colour::add_to(&mut chain, targets.colour.as_ref())?) } else { None };
         if let Some(calibration) = calibration {
@@ -254,8 +281,6 @@ impl Kernels {
     pub fn every_stage(&self, session: &Session, frames: &mut FrameStore) -> Result<Vec<Stage<'_>>, Fault> {
         let mut scratch = Scratch::token();
         let token = scratch.get(session, ("token", [0; 2]), CHUNK_BYTES)?;
-        let [points, homogeneous, normals, depth, colour, snr, codes, other_codes, reasons] =
-            [(); 9].map(|()| Some(token.clone()));
         let settings = Settings {
             pixel_sampling: PixelSampling::By2x2,
             reflection_mode: ReflectionMode::Global,
@@ -265,8 +290,7 @@ impl Kernels {
             depth_crop: true,
             ..Settings::default()
         };
-        let targets =
-            Targets { points, homogeneous, normals, depth, colour, snr, codes, other_codes, reasons };
+        let targets = Targets::new(|_| Some(token.clone()), Some(token.clone()));
         let Plan { stages, second, .. } = self.plan(session, &mut scratch, frames, &settings, &targets)?;
         Ok(second.into_iter().flat_map(|second| second.stages).chain(stages).collect())
     }

@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Targets;
 use super::chain::Chain;
 use super::scale::Scale;
-use super::{Targets, crop};
 use crate::compute::Fault;
 use crate::compute::arguments::KernelValue;
 use crate::compute::arguments::arguments;
@@ -55,6 +55,7 @@ pub(super) fn add_to(
         rgba = Some(merged);
     }
     if chain.inverse_depth.is_none() {
+        add_rectified(chain, rgba, targets);
         return Ok(());
     }
     if is_downsampled {
@@ -62,15 +63,32 @@ pub(super) fn add_to(
         chain.add_filter("merge_inverse_depth", Halo::Own, arguments![scale, blocks])?;
     }
     if let Some(calibration) = calibration {
-        add_geometry(chain, calibration, rgba, snrs, targets)?;
+        add_geometry(chain, calibration, rgba.clone(), snrs, targets)?;
     }
     let inverse_depth = chain.inverse_depth.clone();
     if targets.reasons.is_some() {
         chain.add("store_reasons", Halo::Own, arguments![inverse_depth, reasons = targets.reasons]);
     }
+    add_rectified(chain, rgba, targets);
     let totals = chain.totals()?;
     chain.add("count_reasons", Halo::Afterwards, arguments![inverse_depth, totals]);
     Ok(())
+}
+
+fn add_rectified(chain: &mut Chain, rgba: Option<DeviceBuffer>, targets: &Targets) {
+    let Some(calibration) = &chain.rig.calibration else { return };
+    let (intrinsics, inverse_depth) = (chain.intrinsics(&calibration.camera), chain.inverse_depth.clone());
+    if targets.rectified_depth.is_some() && inverse_depth.is_some() {
+        let arguments = arguments![inverse_depth, intrinsics, depths = targets.rectified_depth];
+        chain.add("rectify_depth", Halo::Everywhere, arguments);
+    }
+    if targets.rectified_colour.is_some() {
+        chain.add(
+            "rectify_colour",
+            Halo::Everywhere,
+            arguments![rgba, intrinsics, rectified = targets.rectified_colour],
+        );
+    }
 }
 
 /// The region of interest, the points and the normals.
@@ -82,7 +100,13 @@ fn add_geometry(
     targets: &Targets,
 ) -> Result<(), Fault> {
     let (intrinsics, rays) = chain.intrinsics_and_rays(&calibration.camera)?;
-    let bounds = crop::planes(chain.settings);
+    let bounds = chain
+        .settings
+        .region()
+        .planes
+        .iter()
+        .map(|plane| plane.cast::<f32>().into())
+        .collect::<Vec<[f32; 4]>>();
     if !bounds.is_empty() {
         let (planes, plane_count) = (chain.table("region", &bounds)?, bounds.len() as i32);
         chain.add_filter("crop", Halo::Own, arguments![intrinsics, rays, planes, plane_count])?;

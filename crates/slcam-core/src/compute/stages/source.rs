@@ -57,7 +57,8 @@ const CLOUD: &str = kernel_files!(
     "cloud/sampling.cl",
     "cloud/crop.cl",
     "cloud/points.cl",
-    "cloud/normals.cl"
+    "cloud/normals.cl",
+    "cloud/rectify.cl"
 );
 
 /// How far a pixel looks for the edge of its Gray stripe.

@@ -19,6 +19,9 @@ pub(super) enum RecordingError {
     #[error("acquisition {acquisition} has {found} frames, but the patterns need {needed}{detail}")]
     FrameCount { acquisition: usize, found: usize, needed: usize, detail: String },
 
+    #[error("would take {bytes} bytes, which is more than the limit of {limit} for all bad captures")]
+    OverLimit { bytes: u64, limit: u64 },
+
     #[error("is not a whole, readable image: {0}")]
     DamagedImage(String),
 

@@ -3,6 +3,7 @@
 mod error;
 mod frame_files;
 mod frame_names;
+mod history;
 mod image_file;
 mod jpeg;
 mod parts;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use self::error::RecordingError;
 use self::frame_files::FrameFiles;
 use self::frame_names::FrameNames;
+pub use self::history::History;
 use self::image_file::OrientationTag;
 pub(crate) use self::jpeg::StrictJpegDecoder;
 pub(crate) use self::parts::RecordingParts;
@@ -25,9 +27,9 @@ use crate::formats::read_calibration;
 use crate::frames::{FrameLayout, Recording, RigInfo};
 use crate::geometry::{Calibration, RigMismatch, Size};
 use crate::pattern::{Group, PatternSet};
-use crate::settings::{Acquisition, Settings};
+use crate::settings::{Acquisition, Scope, Settings, read_settings};
 
-/// Format 2 added the second camera.
+/// Format 2 added the second camera, more codings, and what became of the capture.
 const FORMAT: u32 = 2;
 const FILE_NAME: &str = "recording.yaml";
 
@@ -44,9 +46,22 @@ struct RecordingFile {
     pub colour: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orientation_tag: Option<OrientationTag>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Stamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<String>,
     pub projector: Size,
     pub patterns: Vec<Group>,
     pub acquisitions: Vec<AcquisitionEntry>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Stamp {
+    sec: u64,
+    nanosec: u32,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -63,9 +78,21 @@ struct AcquisitionEntry {
     pub brightness: Option<f64>,
 }
 
+/// What to read in place of a recording's own parts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions<'a> {
+    /// Another calibration file, or none at all. The one that the recording names then need not exist.
+    pub calibration: Option<Option<&'a Path>>,
+    /// Only these acquisitions, counted from 0. With none, all.
+    pub acquisitions: &'a [usize],
+    /// Whether its settings are left unread.
+    pub ignores_settings: bool,
+}
+
 /// A recording whose frames are yet to be read, so that other work can go on meanwhile.
 pub struct OpenRecording {
     rig_info: RigInfo,
+    settings: Option<Settings>,
     files: FrameFiles,
     second_files: Option<FrameFiles>,
     memory: Vec<u8>,
@@ -74,12 +101,13 @@ pub struct OpenRecording {
 impl Recording {
     /// Reads a recording from its folder, or from its YAML file.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        OpenRecording::new(path)?.read()
+        OpenRecording::new(path, ReadOptions::default())?.read()
     }
 
     /// As [`Self::read`], with this calibration file or none. The one that it names need not exist.
     pub fn read_with(path: &Path, calibration: Option<&Path>) -> Result<Self, FileError> {
-        OpenRecording::load(path, |_| calibration.map(Path::to_owned))?.read()
+        OpenRecording::new(path, ReadOptions { calibration: Some(calibration), ..ReadOptions::default() })?
+            .read()
     }
 
     /// The same frames with another calibration of their rig.
@@ -92,15 +120,7 @@ impl Recording {
 
 impl OpenRecording {
     /// Checks all of a recording but its pixels. `path` is as for [`Recording::read`].
-    pub fn new(path: &Path) -> Result<Self, FileError> {
-        Self::load(path, |named| named)
-    }
-
-    /// `choose_calibration` is given the calibration file that the recording names.
-    fn load(
-        path: &Path,
-        choose_calibration: impl FnOnce(Option<PathBuf>) -> Option<PathBuf>,
-    ) -> Result<Self, FileError> {
+    pub fn new(path: &Path, options: ReadOptions) -> Result<Self, FileError> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if path.is_file() && (extension == "zfc" || extension == "zdf") {
             return Err(RecordingError::ZividFile.at(path));
@@ -110,10 +130,10 @@ impl OpenRecording {
             return Err(RecordingError::NotFound.at(&yaml_path));
         }
         let folder = yaml_path.parent().unwrap_or(path);
-        let file: RecordingFile = yaml::read(&yaml_path, FORMAT)?;
+        let mut file: RecordingFile = yaml::read(&yaml_path, FORMAT)?;
         let in_yaml = |problem: Problem| problem.at(&yaml_path);
 
-        file.check_values().map_err(in_yaml)?;
+        file.check_values().and_then(|()| file.keep_acquisitions(options.acquisitions)).map_err(in_yaml)?;
         let patterns = PatternSet::new(file.projector, file.patterns)
             .map_err(|error| in_yaml(Problem::content(error)))?;
         let (mut frame_paths, mut second_paths) = (Vec::new(), Vec::new());
@@ -124,7 +144,22 @@ impl OpenRecording {
             second_paths
                 .extend(acquisition.second_frames.as_ref().map(paths).transpose()?.unwrap_or_default());
         }
-        let calibration_path = choose_calibration(file.calibration.map(|name| names::find(folder, &name)));
+        let calibration_path = match options.calibration {
+            Some(other) => other.map(Path::to_owned),
+            None => file.calibration.map(|name| names::find(folder, &name)),
+        };
+        let settings = match file.settings.filter(|_| !options.ignores_settings) {
+            Some(name) => {
+                let path = names::find(folder, &name);
+                let settings = read_settings(&path, Scope::ThreeD)?.settings(&[]);
+                // The frames have been exposed already.
+                Some(Settings {
+                    acquisitions: Vec::new(),
+                    ..settings.map_err(|error| Problem::content(error).at(&path))?
+                })
+            }
+            None => None,
+        };
         let calibration = match &calibration_path {
             Some(path) => Some(read_calibration(path)?),
             None => None,
@@ -173,12 +208,17 @@ impl OpenRecording {
                 .collect::<Option<_>>()
                 .unwrap_or_default(),
         };
-        Ok(Self { rig_info, files, second_files, memory })
+        Ok(Self { rig_info, settings, files, second_files, memory })
     }
 
     /// The rig that made it.
     pub fn rig_info(&self) -> &RigInfo {
         &self.rig_info
+    }
+
+    /// Its own settings, if it has any.
+    pub fn settings(&self) -> Option<&Settings> {
+        self.settings.as_ref()
     }
 
     /// Reads the frames, on every core.
@@ -192,7 +232,7 @@ impl OpenRecording {
             let problem = Problem::value("second_frames", format_args!("a copy of `frames`"), rule);
             return Err(problem.at(&self.files.yaml_path));
         }
-        Ok(Recording { rig_info: self.rig_info, frames: self.memory })
+        Ok(Recording { rig_info: self.rig_info, frames: self.memory, settings: self.settings })
     }
 }
 
@@ -202,6 +242,18 @@ fn yaml_path(path: &Path) -> PathBuf {
 }
 
 impl RecordingFile {
+    fn keep_acquisitions(&mut self, chosen: &[usize]) -> Result<(), Problem> {
+        let count = self.acquisitions.len();
+        if let Some(index) = chosen.iter().find(|&&index| index >= count) {
+            let rule = format!("they are counted from 0, so there is no acquisition {index}");
+            return Err(Problem::value("acquisitions", format_args!("a list of {count}"), rule));
+        }
+        let entries = std::mem::take(&mut self.acquisitions).into_iter().enumerate();
+        let kept = entries.filter(|(index, _)| chosen.is_empty() || chosen.contains(index));
+        self.acquisitions = kept.map(|(_, entry)| entry).collect();
+        Ok(())
+    }
+
     fn check_values(&self) -> Result<(), Problem> {
         if let Some(bits) = self.bit_depth.filter(|bits| !(1..=16).contains(bits)) {
             return Err(Problem::value("bit_depth", bits, "it must be 1 to 16"));

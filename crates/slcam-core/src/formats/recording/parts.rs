@@ -9,7 +9,7 @@ use crate::file::{names, yaml};
 #[derive(Debug)]
 pub(crate) struct RecordingParts {
     pub yaml_path: PathBuf,
-    /// The YAML file, and every image.
+    /// The YAML file, the settings and every image.
     pub files: Vec<PathBuf>,
     pub calibration: Option<PathBuf>,
     globs: Vec<FrameGlob>,
@@ -25,6 +25,7 @@ impl RecordingParts {
         let Ok(file) = yaml::read::<RecordingFile>(&parts.yaml_path, FORMAT) else { return parts };
         parts.calibration = file.calibration.map(|name| names::find(&folder, &name));
         parts.files.extend(file.colour.map(|name| names::find(&folder, &name)));
+        parts.files.extend(file.settings.map(|name| names::find(&folder, &name)));
         for names in file
             .acquisitions
             .into_iter()

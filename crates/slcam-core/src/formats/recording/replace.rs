@@ -10,9 +10,9 @@ use rustix::io::Errno;
 
 use super::FILE_NAME;
 use super::error::RecordingError;
-use super::write::{CALIBRATION_NAME, COLOUR_NAME, draft_folder};
+use super::write::{CALIBRATION_NAME, COLOUR_NAME, REPORT_NAME, SETTINGS_NAME, draft_folder};
 use crate::file::{FileError, Problem, whole_file};
-use crate::frames::Recording;
+use crate::frames::{Outcome, Recording};
 
 impl Recording {
     /// Fails if `path` is a folder with anything in it that [`Self::write`] would not have put there.
@@ -29,12 +29,13 @@ impl Recording {
         }
     }
 
-    /// As [`Self::write`], but a file or a saved recording at `path` is replaced, once the new one is whole.
-    pub fn replace(&self, path: &Path) -> Result<(), FileError> {
+    /// As [`Self::write_with`], but a file or a saved recording at `path` is replaced, once the new one is whole.
+    pub fn replace(&self, path: &Path, outcome: Option<&Outcome>) -> Result<(), FileError> {
         let failed = |error| Problem::Write(error).at(path);
         let scratch = draft_folder(whole_file::folder_of(path)).map_err(failed)?;
         let new = scratch.path().join("recording");
-        self.write(&new).map_err(|error| FileError { path: path.into(), ..error })?;
+        self.write_with(&new, outcome, |_| Ok(()))
+            .map_err(|error| FileError { path: path.into(), ..error })?;
         Self::check_replaceable(path)?;
         let Ok(old) = path.symlink_metadata() else { return fs::rename(&new, path).map_err(failed) };
         // Whoever could not read the old one must not read the new one. Its owner must be able to enter it.
@@ -52,8 +53,11 @@ impl Recording {
 fn is_part_of_recording(entry: &DirEntry) -> bool {
     let name = entry.file_name();
     let name = name.to_string_lossy();
-    let is_frame =
-        glob::Pattern::new("frame_[0-9]_[0-9][0-9][0-9].png").is_ok_and(|glob| glob.matches(&name));
+    let is_frame_of = |stem| {
+        glob::Pattern::new(&format!("{stem}_[0-9]_[0-9][0-9][0-9].png")).is_ok_and(|glob| glob.matches(&name))
+    };
     entry.file_type().is_ok_and(|kind| kind.is_file())
-        && (is_frame || [FILE_NAME, CALIBRATION_NAME, COLOUR_NAME].contains(&&*name))
+        && (is_frame_of("frame")
+            || is_frame_of("second")
+            || [FILE_NAME, CALIBRATION_NAME, COLOUR_NAME, SETTINGS_NAME, REPORT_NAME].contains(&&*name))
 }

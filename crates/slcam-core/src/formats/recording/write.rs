@@ -11,14 +11,16 @@ use rayon::prelude::*;
 
 use super::error::RecordingError;
 use super::frame_names::FrameNames;
-use super::{AcquisitionEntry, FILE_NAME, FORMAT, RecordingFile};
+use super::{AcquisitionEntry, FILE_NAME, FORMAT, RecordingFile, Stamp};
 use crate::file::{FileError, Problem, whole_file, yaml};
-use crate::formats::calibration;
-use crate::frames::{FrameLayout, Recording};
+use crate::formats::{calibration, write_report};
+use crate::frames::{FrameLayout, Outcome, Recording};
 use crate::pattern::Group;
 
 pub(super) const CALIBRATION_NAME: &str = "calibration.yaml";
 pub(super) const COLOUR_NAME: &str = "colour.png";
+pub(super) const SETTINGS_NAME: &str = "settings.yaml";
+pub(super) const REPORT_NAME: &str = "report.json";
 
 impl Recording {
     /// Fails unless [`Self::write`] could make `folder`: it must be absent or empty, in a place that can be written.
@@ -38,8 +40,18 @@ impl Recording {
         draft_folder(parent).map(drop).map_err(failed)
     }
 
-    /// Saves the frames without loss, with the calibration, so that a replay gives the same cloud.
+    /// Saves the frames without loss, with the calibration and the settings, so that a replay gives the same cloud.
     pub fn write(&self, folder: &Path) -> Result<(), FileError> {
+        self.write_with(folder, None, |_| Ok(()))
+    }
+
+    /// The same, with what became of the capture. `finish` is given the folder before that has its name.
+    pub fn write_with(
+        &self,
+        folder: &Path,
+        outcome: Option<&Outcome>,
+        finish: impl FnOnce(&Path) -> Result<(), FileError>,
+    ) -> Result<(), FileError> {
         Self::check_destination(folder)?;
         let failed = |error| Problem::Write(error).at(folder);
         let target = whole_file::real_path(folder);
@@ -49,13 +61,15 @@ impl Recording {
         if let Ok(empty_folder) = target.metadata() {
             std::fs::set_permissions(draft.path(), empty_folder.permissions()).map_err(failed)?;
         }
-        self.write_files(draft.path()).map_err(|error| FileError { path: folder.into(), ..error })?;
+        self.write_files(draft.path(), outcome)
+            .and_then(|()| finish(draft.path()))
+            .map_err(|error| FileError { path: folder.into(), ..error })?;
         // The names must be on the disk before the folder is, or a power cut could leave it empty.
         std::fs::File::open(draft.path()).and_then(|folder| folder.sync_all()).map_err(failed)?;
         std::fs::rename(draft.path(), target).map_err(failed)
     }
 
-    fn write_files(&self, folder: &Path) -> Result<(), FileError> {
+    fn write_files(&self, folder: &Path, outcome: Option<&Outcome>) -> Result<(), FileError> {
         let rig = &self.rig_info;
         let layout = &rig.layout;
         let first_colour = layout.first_colour_plane();
@@ -66,6 +80,14 @@ impl Recording {
         }
         if let Some(calibration) = &rig.calibration {
             calibration::write_calibration(&folder.join(CALIBRATION_NAME), calibration)?;
+        }
+        if let Some(settings) = &self.settings {
+            whole_file::write(&folder.join(SETTINGS_NAME), |out| {
+                out.write_all(settings.to_yaml().as_bytes())
+            })?;
+        }
+        if let Some(outcome) = outcome {
+            write_report(&folder.join(REPORT_NAME), &outcome.report)?;
         }
         let acquisition = |index: usize| AcquisitionEntry {
             frames: FrameNames::Glob(format!("frame_{index}_*.png")),
@@ -78,8 +100,10 @@ impl Recording {
                 .map(|known| known.brightness)
                 .filter(|&brightness| brightness != 1.0),
         };
-        let fits_format_1 =
-            layout.second_size.is_none() && rig.patterns.groups().iter().all(Group::fits_format_1);
+        let fits_format_1 = layout.second_size.is_none()
+            && self.settings.is_none()
+            && outcome.is_none()
+            && rig.patterns.groups().iter().all(Group::fits_format_1);
         let file = RecordingFile {
             format: if fits_format_1 { 1 } else { FORMAT },
             serial_number: Some(rig.serial_number.clone()),
@@ -88,6 +112,10 @@ impl Recording {
             bit_depth: Some(layout.bit_depth),
             colour: layout.colour.then(|| COLOUR_NAME.into()),
             orientation_tag: None,
+            settings: self.settings.as_ref().map(|_| SETTINGS_NAME.into()),
+            stamp: outcome
+                .map(|Outcome { stamp, .. }| Stamp { sec: stamp.as_secs(), nanosec: stamp.subsec_nanos() }),
+            verdict: outcome.map(|outcome| outcome.report.verdict.to_string()),
             projector: rig.patterns.projector(),
             patterns: rig.patterns.groups().into(),
             acquisitions: (0..layout.acquisitions).map(acquisition).collect(),

@@ -1,6 +1,6 @@
 //! What a connected rig takes: a capture's bursts, or one 2D image.
 
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use super::bursts::Light;
 use super::devices::Devices;
@@ -21,7 +21,7 @@ impl LiveRig {
         frames: &mut Frames,
     ) -> Result<SystemTime, CameraError> {
         let count = self.rig_info.layout.frames;
-        let light_lock = self.take_light_lock()?;
+        let light_lock = self.wait_for_turn(frames)?;
         self.measure(devices)?;
         let mut stamp = None;
         for (index, wanted) in self.acquisitions.wanted.clone().into_iter().enumerate() {
@@ -59,7 +59,7 @@ impl LiveRig {
         let layout = FrameLayout { frames: taken.len(), colour: false, ..*frames.layout() };
         let mut bytes = vec![0; layout.bytes()];
         let mut burst = Frames::new(layout, &mut bytes);
-        let light_lock = self.take_light_lock()?;
+        let light_lock = self.wait_for_turn(frames)?;
         self.measure(devices)?;
         let acquisition = self.acquisitions.possible(wanted);
         let stamp =
@@ -94,6 +94,13 @@ impl LiveRig {
             bayer.fill_colour(frames, &[0]);
         }
         Ok(stamp)
+    }
+
+    fn wait_for_turn(&self, frames: &mut Frames) -> Result<Option<LightLock>, CameraError> {
+        let start = Instant::now();
+        let light_lock = self.take_light_lock();
+        frames.light_wait += start.elapsed();
+        light_lock
     }
 
     pub fn take_light_lock(&self) -> Result<Option<LightLock>, CameraError> {

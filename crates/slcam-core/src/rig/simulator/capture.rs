@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::blurred_pattern::BlurredPattern;
-use super::{RayLight, SensorNoise, Simulator, rig};
+use super::{RayLight, SensorNoise, Simulator};
 use crate::frames::{Frames, RigInfo};
 use crate::pattern::PatternSet;
 use crate::projector::StillImage;
@@ -81,7 +81,7 @@ impl Simulator {
         channel: Option<usize>,
     ) -> impl Iterator<Item = u16> {
         let Acquisition { gain, brightness, .. } = exposure.acquisition;
-        let white_level = (rig::LEVEL_PER_S * exposure.acquisition.exposure_time().as_secs_f64()) as f32;
+        let white_level = (self.rig.level_per_s * exposure.acquisition.exposure_time().as_secs_f64()) as f32;
         self.samples(exposure.seed, self.rig_info.layout.full_scale(), gain as f32, move |_, ray| {
             let shown = match pattern {
                 Some(pattern) => pattern.along(ray),
@@ -163,6 +163,7 @@ impl Camera for Simulator {
 
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
         self.still_image = None;
+        self.follow_motion()?;
         let acquisitions = self.rig_info.acquisitions.clone();
         if let (Some(second), (_, Some(mut frames))) =
             (&mut self.second_camera, frames.reborrow().into_cameras())
@@ -177,6 +178,7 @@ impl Camera for Simulator {
         acquisition: Option<&Acquisition>,
         frames: &mut Frames,
     ) -> Result<Option<SystemTime>, CameraError> {
+        self.follow_motion()?;
         let wanted = acquisition.copied().or_else(|| self.rig.default_acquisitions().first().copied());
         let mut possible = AcquisitionLimits::default().nearest(wanted.unwrap_or_default());
         if self.is_projecting() {

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use nalgebra::{Point2, Point3, UnitQuaternion, Vector3};
 
 use super::scene::Hit;
-use super::{Simulator, Truth, rig};
+use super::{Simulator, Truth};
 
 /// Two points this close are the same.
 const SAME_PLACE_M: f64 = 1e-6;
@@ -80,14 +80,14 @@ impl Simulator {
 
     fn direct_light(&self, hit: &Hit) -> IncidentLight {
         let to_projector = self.rig.calibration.projector_centre() - hit.point_m;
-        Some((self.lighting_pixel(hit)?, illumination(hit, &to_projector)?))
+        Some((self.lighting_pixel(hit)?, self.illumination(hit, &to_projector)?))
     }
 
     /// The light that a glossy face in this plane throws on `hit`.
     fn bounce(&self, hit: &Hit, on_plane: &Point3<f64>, normal: &Vector3<f64>) -> Option<RayLight> {
         let projector = on_plane + mirrored(&(self.rig.calibration.projector_centre() - on_plane), normal);
         let to_projector = projector - hit.point_m;
-        let irradiance = illumination(hit, &to_projector)?;
+        let irradiance = self.illumination(hit, &to_projector)?;
         let face = self.scene.hit(&hit.point_m, &to_projector.normalize())?;
         let is_the_face = face.gloss > 0.0 && (face.point_m - on_plane).dot(normal).abs() < SAME_PLACE_M;
         let projector_px = self.lighting_pixel(&face).filter(|_| is_the_face)?;
@@ -131,11 +131,11 @@ impl Simulator {
         let pixel = calibration.projector.project(&(calibration.projector_from_camera * hit.point_m))?;
         (!is_shadowed && within(pixel.x, size.width) && within(pixel.y, size.height)).then_some(pixel)
     }
-}
 
-fn illumination(hit: &Hit, to_source: &Vector3<f64>) -> Option<f64> {
-    let facing = hit.normal.dot(&to_source.normalize());
-    (facing > 0.0).then(|| facing * rig::WORKING_DISTANCE_M.powi(2) / to_source.norm_squared())
+    fn illumination(&self, hit: &Hit, to_source: &Vector3<f64>) -> Option<f64> {
+        let facing = hit.normal.dot(&to_source.normalize());
+        (facing > 0.0).then(|| facing * self.rig.distance_m.powi(2) / to_source.norm_squared())
+    }
 }
 
 fn mirrored(vector: &Vector3<f64>, normal: &Vector3<f64>) -> Vector3<f64> {

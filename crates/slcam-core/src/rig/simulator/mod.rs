@@ -14,23 +14,36 @@
 mod bin;
 mod blurred_pattern;
 mod capture;
+mod file;
 mod light;
+mod mesh;
 mod rig;
 mod scene;
 mod single_frame;
+
+use std::path::Path;
 
 use nalgebra::{Point2, Point3};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
 use self::blurred_pattern::BlurredPattern;
+pub use self::file::{FramePose, SceneFile};
 use self::light::RayLight;
+pub use self::mesh::Mesh;
+pub(crate) use self::rig::aimed_from;
 pub use self::rig::{Flicker, Rig, SensorNoise};
 pub use self::scene::{Object, Scene, Shape};
 pub use self::single_frame::FrameSettings;
-use crate::frames::{FrameLayout, RigInfo};
+use crate::file::FileError;
+use crate::formats::write_npy;
+use crate::frames::{FrameLayout, Recording, RigInfo};
 use crate::pattern::{PatternError, PatternSet};
 use crate::projector::StillImage;
+use crate::rig::CameraError;
+
+/// Gives the scene as it is now, if that differs from what it gave last.
+type Motion = Box<dyn FnMut() -> Result<Option<Scene>, CameraError> + Send + Sync>;
 
 /// A simulated rig that looks at a scene.
 pub struct Simulator {
@@ -43,6 +56,7 @@ pub struct Simulator {
     ray_lights: Vec<RayLight>,
     random: Xoshiro256PlusPlus,
     second_camera: Option<Box<Self>>,
+    motion: Option<Motion>,
 }
 
 /// What a ray from the camera really meets.
@@ -53,7 +67,7 @@ pub struct Truth {
     pub point_m: Point3<f64>,
     /// Where in the projector's image its light comes from; nothing in shadow.
     pub projector_px: Option<Point2<f64>>,
-    /// The projector's light there, relative to a surface that faces it from 0.8 m.
+    /// The projector's light there, relative to a surface that faces it from the working distance.
     pub illumination: f32,
     /// The share of red, green and blue light that the surface sends back.
     pub reflectance: [f32; 3],
@@ -86,17 +100,37 @@ impl Simulator {
                 acquisitions: rig.default_acquisitions(),
             },
             second_camera: rig
-                .of_second_camera(&scene)
+                .of_second_camera(&Scene::default())
                 .map(|(rig, scene)| Self::new(rig, scene).map(Box::new))
                 .transpose()?,
             ray_lights: Vec::new(),
             random: Xoshiro256PlusPlus::seed_from_u64(rig.seed),
+            motion: None,
             rig,
-            scene,
+            scene: Scene::default(),
         };
-        let rays = layout.size.pixels() * simulator.rays_per_pixel();
-        simulator.ray_lights = (0..rays).into_par_iter().map(|ray| simulator.ray_light(ray)).collect();
+        simulator.set_scene(scene);
         Ok(simulator)
+    }
+
+    /// Traces another scene.
+    pub fn set_scene(&mut self, scene: Scene) {
+        if let Some((second, (_, its_scene))) =
+            self.second_camera.as_mut().zip(self.rig.of_second_camera(&scene))
+        {
+            second.set_scene(its_scene);
+        }
+        self.scene = scene;
+        self.ray_lights = Vec::new();
+        let rays = self.rig_info.layout.size.pixels() * self.rays_per_pixel();
+        self.ray_lights = (0..rays).into_par_iter().map(|ray| self.ray_light(ray)).collect();
+    }
+
+    fn follow_motion(&mut self) -> Result<(), CameraError> {
+        if let Some(scene) = self.motion.as_mut().map(|motion| motion()).transpose()?.flatten() {
+            self.set_scene(scene);
+        }
+        Ok(())
     }
 
     /// The default rig, looking at [`Scene::demo`].
@@ -107,6 +141,22 @@ impl Simulator {
     /// What the centre of a pixel sees, if anything.
     pub fn truth(&self, column: u32, row: u32) -> Option<Truth> {
         self.truth_at(Point2::new(column, row).cast())
+    }
+
+    /// Saves a recording of this scene, with the point that each pixel sees in `truth.npy`. Returns the share of the
+    /// pixels that see a lit surface.
+    pub fn write_with_truth(&self, recording: &Recording, folder: &Path) -> Result<f64, FileError> {
+        let size = self.rig_info.layout.size;
+        let at = |pixel: u32| match self.truth(pixel % size.width, pixel / size.width) {
+            Some(truth) => (truth.point_m.cast().into(), truth.projector_px.is_some()),
+            None => ([f32::NAN; 3], false),
+        };
+        let (points_m, are_lit): (Vec<[f32; 3]>, Vec<bool>) =
+            (0..size.pixels() as u32).into_par_iter().map(at).unzip();
+        recording.write_with(folder, None, |draft| {
+            write_npy(&draft.join("truth.npy"), size, points_m.as_flattened())
+        })?;
+        Ok(are_lit.iter().filter(|&&is_lit| is_lit).count() as f64 / size.pixels() as f64)
     }
 
     fn rays_per_pixel(&self) -> usize {

@@ -3,17 +3,15 @@
 use std::f64::consts::TAU;
 use std::time::Duration;
 
-use super::Scene;
 use nalgebra::{Isometry3, IsometryMatrix3, Point2, Point3, Vector2, Vector3};
 
+use super::Scene;
 use crate::geometry::{Axis, Calibration, Distortion, Intrinsics, SecondCamera, Size};
 use crate::pattern::{Gray, Group, Phase};
 use crate::settings::Acquisition;
 
-/// The distance at which the rig is aimed, and at which [`Rig::exposures`] is defined.
-pub(super) const WORKING_DISTANCE_M: f64 = 0.8;
-/// The level, as [`Rig::exposures`] counts it, that one second of exposure gives.
-pub(super) const LEVEL_PER_S: f64 = 85.0;
+/// That of the bench rig.
+const WORKING_DISTANCE_M: f64 = 0.8;
 
 /// A simulated camera and projector, with their flaws.
 #[derive(Clone, Debug)]
@@ -25,14 +23,18 @@ pub struct Rig {
     pub has_calibrated_projector: bool,
     /// What is projected.
     pub patterns: Vec<Group>,
-    /// One acquisition each: the share of full scale that a white surface, 0.8 m from the
-    /// projector and facing it, gives under the white pattern. 0.85 takes 10 ms.
+    /// The working distance.
+    pub distance_m: f64,
+    /// One acquisition each: the share of full scale that a white surface gives under the white pattern, if it faces
+    /// the projector from the working distance.
     pub exposures: Vec<f32>,
+    /// That share for one second of exposure.
+    pub level_per_s: f64,
     /// The standard deviation of the projector's blur, in its pixels.
     pub defocus_px: f64,
     /// The projector's light is the pattern's value to this power.
     pub gamma: f64,
-    /// Light from everywhere, as a share of the projector's at 0.8 m.
+    /// Light from everywhere, as a share of the projector's at the working distance.
     pub ambient: f32,
     /// How the ambient light varies about that mean, if it does.
     pub flicker: Option<Flicker>,
@@ -78,6 +80,9 @@ impl Flicker {
 }
 
 impl Rig {
+    /// The most rays that a camera may have. Each takes some 50 bytes.
+    pub const MAX_RAYS: usize = 1 << 26;
+
     /// A bench rig with a camera of the given size: a 1280x800 projector 0.18 m to the right,
     /// showing white, black, Gray code and fringes.
     pub fn with_camera(size: Size) -> Self {
@@ -87,16 +92,10 @@ impl Rig {
             centre_px: Point2::new(0.505 * f64::from(size.width), 0.49 * f64::from(size.height)),
             distortion: Distortion(distortion),
         };
-        let aim = Point3::new(0.0, 0.0, WORKING_DISTANCE_M);
         let calibration = Calibration {
             camera: intrinsics(size, 1.5, [-0.12, 0.1, 0.0005, -0.0004, -0.02]),
             projector: intrinsics(Size::new(1280, 800), 1.4, [0.05, -0.08, -0.0006, 0.0003, 0.01]),
-            projector_from_camera: IsometryMatrix3::face_towards(
-                &Point3::new(0.18, 0.0, 0.0),
-                &aim,
-                &Vector3::y(),
-            )
-            .inverse(),
+            projector_from_camera: aimed_from(Point3::new(0.18, 0.0, 0.0), WORKING_DISTANCE_M),
             second_camera: None,
             metadata: Box::default(),
         };
@@ -109,7 +108,9 @@ impl Rig {
                 Group::Gray(Gray::new(Axis::Columns, 7, 10.0)),
                 Group::Phase(Phase::new(Axis::Columns, 20.0, 6)),
             ],
+            distance_m: WORKING_DISTANCE_M,
             exposures: vec![0.85],
+            level_per_s: 85.0,
             defocus_px: 1.0,
             gamma: 1.2,
             ambient: 0.06,
@@ -131,8 +132,7 @@ impl Rig {
             centre_px: Point2::new(0.49 * f64::from(size.width), 0.52 * f64::from(size.height)),
             distortion: Distortion([-0.09, 0.06, -0.0003, 0.0006, 0.0]),
         };
-        let aim = Point3::new(0.0, 0.0, WORKING_DISTANCE_M);
-        let pose = IsometryMatrix3::face_towards(&centre_m, &aim, &Vector3::y()).inverse();
+        let pose = aimed_from(centre_m, self.distance_m);
         self.calibration.second_camera = Some(SecondCamera::BesideProjector(Box::new((lens, pose))));
         self
     }
@@ -162,9 +162,15 @@ impl Rig {
 
     /// [`Self::exposures`] as times, in whole microseconds.
     pub(super) fn default_acquisitions(&self) -> Vec<Acquisition> {
-        let time = |level: f32| Duration::from_micros((f64::from(level) / LEVEL_PER_S * 1e6).round() as u64);
+        let time =
+            |level: f32| Duration::from_micros((f64::from(level) / self.level_per_s * 1e6).round() as u64);
         self.exposures.iter().map(|&level| Acquisition::new(time(level), 1.0, 1.0)).collect()
     }
+}
+
+/// What takes a point in the camera's frame to that of a device which is aimed at the camera's axis, at this distance.
+pub(crate) fn aimed_from(centre_m: Point3<f64>, distance_m: f64) -> IsometryMatrix3<f64> {
+    IsometryMatrix3::face_towards(&centre_m, &Point3::new(0.0, 0.0, distance_m), &Vector3::y()).inverse()
 }
 
 impl Default for Rig {

@@ -1,9 +1,13 @@
 //! Things with known geometry, and where a ray meets them.
 
+use std::sync::Arc;
+
 use nalgebra::{Isometry3, Point3, Vector3};
 
+use super::Mesh;
+
 /// Keeps a shadow ray from meeting the surface that it leaves.
-const MIN_DISTANCE_M: f64 = 1e-7;
+pub(super) const MIN_DISTANCE_M: f64 = 1e-7;
 
 /// Objects, placed in the camera's frame.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +33,7 @@ pub struct Object {
 }
 
 /// The form of an object.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Shape {
     /// The endless plane z = 0.
@@ -51,6 +55,8 @@ pub enum Shape {
         /// The side of a square.
         square_m: f64,
     },
+    /// Triangles. If they are glossy, they mirror other surfaces, but throw no light on to them.
+    Mesh(Arc<Mesh>),
 }
 
 pub(super) struct Hit {
@@ -103,6 +109,12 @@ impl Scene {
         Self { objects }
     }
 
+    /// A board with these inner corners, and nothing behind it.
+    pub fn board(corners: [u32; 2], square_m: f64, pose: Isometry3<f64>) -> Self {
+        let shape = Shape::Chessboard { squares: corners.map(|count| count + 1), square_m };
+        Self { objects: vec![Object { shape, pose, reflectance: [0.6; 3], gloss: 0.0, gloss_blur_rad: 0.0 }] }
+    }
+
     /// A point on each glossy flat face's plane, and its normal.
     pub(super) fn mirrors(&self) -> impl Iterator<Item = (Point3<f64>, Vector3<f64>)> {
         self.objects.iter().filter(|object| object.gloss > 0.0).flat_map(|Object { shape, pose, .. }| {
@@ -145,6 +157,7 @@ impl Shape {
     fn intersect(&self, origin: &Vector3<f64>, direction: &Vector3<f64>) -> Option<(f64, Vector3<f64>)> {
         match *self {
             Self::Plane | Self::Chessboard { .. } => Some((-origin.z / direction.z, Vector3::z())),
+            Self::Mesh(ref mesh) => mesh.intersect((*origin).into(), *direction),
             Self::Sphere { radius_m } => {
                 let nearest = -origin.dot(direction);
                 let half_chord_squared = radius_m * radius_m - (origin + direction * nearest).norm_squared();
@@ -164,7 +177,7 @@ impl Shape {
     fn flat_faces(&self) -> Vec<(f64, Vector3<f64>)> {
         match *self {
             Self::Plane | Self::Chessboard { .. } => vec![(0.0, Vector3::z())],
-            Self::Sphere { .. } => Vec::new(),
+            Self::Sphere { .. } | Self::Mesh(_) => Vec::new(),
             Self::Block { size_m } => (0..3)
                 .flat_map(|axis| [-0.5, 0.5].map(|side| (side * size_m[axis], Vector3::ith(axis, 1.0))))
                 .collect(),

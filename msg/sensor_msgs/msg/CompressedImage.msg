@@ -1,0 +1,3 @@
+Header header
+string format
+uint8[] data
