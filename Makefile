@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 # Debian's ROS searches /usr/share by itself.
 ROS_SHARE ?= /usr/share
 UDEV_RULES ?= /etc/udev/rules.d
+SYSTEMD_UNITS ?= $(PREFIX)/lib/systemd/system
 ZSH_FOLDER ?= site-functions
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # ROS's Python packages belong to the system's interpreter, whatever is first on PATH.
@@ -14,6 +15,8 @@ PROGRAM := $(TARGET)/release/slcam
 COPY := install -D -m 644 -t
 SHARE = $(DESTDIR)$(PREFIX)/share
 INSTALLED_TYPES = --python $(DESTDIR)/usr/lib/python3/dist-packages --include $(DESTDIR)$(PREFIX)/include
+# The argument is a package's name.
+install_cmake_package = install -d $(SHARE)/$1/cmake && sed s/@PACKAGE@/$1/g cmake/Config.cmake.in >$(SHARE)/$1/cmake/$1Config.cmake
 # Tests on other people's data are ignored where it is absent. Under CI they run, and fail without it.
 OUTSIDE_DATA := $(CI)$(SLCAM_SCANS)$(SLCAM_DLP_GOLDEN)$(wildcard ../shared)
 
@@ -51,7 +54,11 @@ test-rust:
 test-hardware:
 	scripts/isolated $(PYTEST) tests/ros/hardware
 
-test-ros:
+$(TARGET)/tools/bin/xacro:
+	$(PYTHON) -m venv $(TARGET)/tools
+	$(TARGET)/tools/bin/pip install -q 'xacro==2.*'
+
+test-ros: $(TARGET)/tools/bin/xacro
 	scripts/isolated $(PYTEST) tests/ros --ignore tests/ros/hardware
 	nice scripts/ros2-build $(PROGRAM)
 	scripts/isolated bash -c 'source ros2/setup.bash && python3 -m pytest -q --durations=5 tests/ros2'
@@ -87,11 +94,16 @@ install:
 	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam package.xml
 	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/launch launch/*.launch
 	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/rviz rviz/*.rviz
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/urdf urdf/*.xacro
+	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/samples samples/*.yaml samples/*.cpp
+	install -t $(DESTDIR)$(ROS_SHARE)/slcam/samples samples/*.py
 	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/msg msg/*.msg
 	$(COPY) $(DESTDIR)$(ROS_SHARE)/slcam/srv srv/*.srv
 	ln -sfr $(DESTDIR)$(PREFIX)/bin/slcam $(DESTDIR)$(ROS_SHARE)/slcam/slcam
 	$(COPY) $(DESTDIR)$(UDEV_RULES) udev/*.rules
+	$(COPY) $(DESTDIR)$(SYSTEMD_UNITS) systemd/*.service
 	scripts/ros-types.py slcam $(INSTALLED_TYPES)
+	$(call install_cmake_package,slcam)
 	install -d $(SHARE)/bash-completion/completions $(SHARE)/zsh/$(ZSH_FOLDER) $(SHARE)/fish/vendor_completions.d
 	$(PROGRAM) completions bash >$(SHARE)/bash-completion/completions/slcam
 	$(PROGRAM) completions zsh >$(SHARE)/zsh/$(ZSH_FOLDER)/_slcam
@@ -102,3 +114,4 @@ install-zivid-camera:
 	$(COPY) $(DESTDIR)$(ROS_SHARE)/zivid_camera/launch compat/zivid_camera/launch/*.launch
 	install -t $(DESTDIR)$(ROS_SHARE)/zivid_camera compat/zivid_camera/zivid_camera_node
 	scripts/ros-types.py zivid_camera --slcam $(PROGRAM) $(INSTALLED_TYPES)
+	$(call install_cmake_package,zivid_camera)

@@ -136,7 +136,7 @@ fn clutter_that_continues_the_squares_is_not_taken_for_the_board() {
     let mut scene = scene(&board(), truth);
     let shape = Shape::Block { size_m: Vector3::new(0.022, 0.022, 1e-4) };
     let blot = |at_mm| Object {
-        shape,
+        shape: shape.clone(),
         pose: truth * pose(at_mm, [0.0; 3]),
         reflectance: [0.08; 3],
         gloss: 0.0,

@@ -210,7 +210,7 @@ fn points_far_from_where_the_boards_were_make_a_capture_suspect() {
         rig.exposures = vec![distance_m as f32 * distance_m as f32];
         let wall = Object {
             pose: Isometry3::translation(0.0, 0.0, distance_m),
-            ..scene(&board(), ten_poses()[0]).objects[1]
+            ..scene(&board(), ten_poses()[0]).objects.remove(1)
         };
         let recording = record(&rig, Scene { objects: vec![wall] }).with_calibration(&CALIBRATED).unwrap();
         let mut scanner = Scanner::open(Replay::from(recording), &ComputeOptions::default()).unwrap();

@@ -7,7 +7,7 @@ use slcam_core::geometry::Size;
 use slcam_core::rig::simulator::{Rig, Scene, Shape};
 use slcam_core::settings::{PixelSampling, Resampling, Settings};
 
-use crate::scenes::{Scan, count, matt, narrow_rig, wall};
+use crate::scenes::{Scan, block, count, matt, narrow_rig, wall};
 
 const EVERYTHING: [Output; 6] =
     [Output::Points, Output::Normals, Output::Depth, Output::Colour, Output::Snr, Output::ValidPoints];
@@ -49,6 +49,36 @@ fn at_every_sampling_each_point_lies_on_its_pixel_s_ray_and_on_the_surface() {
             .filter(|point| point.is_valid())
             .map(|point| pose.inverse_transform_point(&position(point)).z);
         assert!((off_plane.sum::<f64>() / count(points) as f64).abs() < 2e-5);
+    }
+}
+
+#[test]
+fn rectified_depth_is_what_a_pinhole_sees_and_never_lies_between_two_surfaces() {
+    let slope = matt(Shape::Plane, [0.0, 0.0, 0.8], [0.4, -0.5, 0.0]);
+    let (normal, step) = (slope.pose * Vector3::z(), block([0.03, 0.03, 0.01], [0.0, 0.0, 0.705]));
+    let mut rig = Rig::with_camera(Size::new(83, 57));
+    rig.calibration.camera.distortion.0[0] = -0.6;
+    (rig.noise, rig.gamma, rig.bit_depth) = (None, 1.0, 12);
+    for layout in [WorkLayout::Gpu, WorkLayout::Cpu] {
+        let mut scan = Scan::edited(rig.clone(), vec![slope.clone(), step.clone()], Some(layout), |_| {});
+        let cloud = scan.scanner.capture(&[Output::RectifiedDepth, Output::RectifiedColour]).unwrap();
+        let (lens, colours) = (cloud.intrinsics.unwrap(), cloud.rectified_rgba.unwrap());
+        let mut errors_m = Vec::new();
+        for (pixel, &depth_m) in
+            cloud.rectified_depth_m.unwrap().iter().enumerate().filter(|(_, z)| z.is_finite())
+        {
+            let ray = (Point2::new(pixel % 83, pixel / 83).cast() - lens.centre_px)
+                .component_div(&lens.focal_px)
+                .push(1.0);
+            let [on_slope_m, on_step_m] =
+                [0.8 * normal.z / normal.dot(&ray), 0.7].map(|z| (f64::from(depth_m) - z).abs());
+            assert!(
+                on_slope_m.min(on_step_m) < 0.005 && colours[pixel][1] > 20,
+                "pixel {pixel} is at {depth_m}"
+            );
+            errors_m.push(on_slope_m.min(on_step_m));
+        }
+        assert!(errors_m.iter().filter(|&&error_m| error_m < 1e-4).count() > 83 * 57 * 3 / 4);
     }
 }
 

@@ -10,6 +10,7 @@ mod outputs;
 mod overwriting;
 mod rigs;
 mod saves;
+mod scenes;
 mod settings;
 mod stored;
 mod variants;

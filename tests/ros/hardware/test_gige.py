@@ -3,12 +3,14 @@
 import fcntl
 import json
 import subprocess
+import threading
 
 import pytest
 import rospy
 from harness import SLCAM, wait_for
 from rigs import VIDEO, depth_of, diagnostics
 from sensor_msgs.msg import PointCloud2
+from slcam.msg import CaptureStats
 
 
 @pytest.fixture
@@ -65,6 +67,16 @@ def test_lost_packets_cost_retries_and_then_the_call_but_never_give_a_cloud(benc
     assert cloud.header.stamp >= mended
     bench.check_depth(depth_of(cloud))
     client.node.wait_for_output("connected again")
+
+
+def test_the_wait_for_another_rig_s_light_is_told_apart_from_the_acquisition(bench, two_cameras, client):
+    client.start("_serial_number:=00050673", **bench.env)
+    stats = client.subscribe("capture_stats", CaptureStats)
+    with open(bench.folder / "slcam-all.rigs.light", "w") as light:
+        fcntl.flock(light, fcntl.LOCK_EX)
+        threading.Timer(2, fcntl.flock, (light, fcntl.LOCK_UN)).start()
+        client.capture()
+    assert stats().light_wait_ms > 1000
 
 
 def test_two_rigs_take_turns_unasked(bench, two_cameras):

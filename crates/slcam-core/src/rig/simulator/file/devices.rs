@@ -53,6 +53,8 @@ pub(super) fn rig(entries: &SceneEntries, calibration: Option<&Calibration>) -> 
     let most_rays_per_side = (Rig::MAX_RAYS / pixels).isqrt().min(8) as f64;
     let rays_per_side =
         entries.rays_per_side.unwrap_or(if pixels <= MAX_PIXELS_WITH_FOUR_RAYS { 2 } else { 1 });
+    let rays_per_side = within("rays_per_side", rays_per_side.into(), 1.0..=most_rays_per_side)? as u32;
+    let most_diffuse_rays = (Rig::MAX_RAYS / pixels / rays_per_side.pow(2) as usize - 1).min(64) as f64;
     let exposure_s =
         within("exposure_time_us", entries.exposure_time_us.unwrap_or(10_000.0), 10.0..=1e7)? / 1e6;
     let electrons = |key, value: Option<f64>, default| within(key, value.unwrap_or(default), 1.0..=1e7);
@@ -72,12 +74,8 @@ pub(super) fn rig(entries: &SceneEntries, calibration: Option<&Calibration>) -> 
         defocus_px: within("blur_px", projector.and_then(|entry| entry.blur_px).unwrap_or(1.0), 0.0..=50.0)?,
         gamma: within("gamma", projector.and_then(|entry| entry.gamma).unwrap_or(1.0), 0.2..=5.0)?,
         ambient: within("ambient", entries.ambient.unwrap_or(bench.ambient.into()), 0.0..=100.0)? as f32,
-        rays_per_side: within("rays_per_side", rays_per_side.into(), 1.0..=most_rays_per_side)? as u32,
-        diffuse_rays: within(
-            "diffuse_rays",
-            entries.diffuse_rays.into(),
-            0.0..=64f64.min((Rig::MAX_RAYS / pixels / rays_per_side.pow(2) as usize - 1) as f64),
-        )? as u32,
+        rays_per_side,
+        diffuse_rays: within("diffuse_rays", entries.diffuse_rays.into(), 0.0..=most_diffuse_rays)? as u32,
         noise: Some(SensorNoise {
             full_well_electrons: electrons(
                 "full_well_electrons",
