@@ -11,6 +11,8 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 PYTHON := /usr/bin/python3
 PYTEST := $(PYTHON) -m pytest -q --durations=5
 CARGO := scripts/cargo
+# Python's tools that Debian lacks.
+TOOLS := $(TARGET)/tools/bin
 PROGRAM := $(TARGET)/release/slcam
 COPY := install -D -m 644 -t
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -20,7 +22,7 @@ install_cmake_package = install -d $(SHARE)/$1/cmake && sed s/@PACKAGE@/$1/g cma
 # Tests on other people's data are ignored where it is absent. Under CI they run, and fail without it.
 OUTSIDE_DATA := $(CI)$(SLCAM_SCANS)$(SLCAM_DLP_GOLDEN)$(wildcard ../shared)
 
-.PHONY: build demo ros ros2 test test-rust test-hardware test-ros soak lint deb install install-zivid-camera
+.PHONY: build demo ros ros2 wheel test test-rust test-hardware test-ros test-view test-python soak lint deb install install-zivid-camera
 
 # The link is what roslaunch finds in this package.
 build:
@@ -41,12 +43,23 @@ ros2: build
 	@scripts/set-up opencl
 	scripts/ros2-build $(PROGRAM)
 
+$(TOOLS)/maturin: Makefile
+	@scripts/set-up wheel
+	$(PYTHON) -m venv --system-site-packages $(TARGET)/tools
+	$(TOOLS)/pip install -q 'maturin==1.*' 'playwright==1.*' 'xacro==2.*'
+	touch $@
+
+wheel: $(TOOLS)/maturin
+	@scripts/set-up build
+	rm -f $(TARGET)/wheels/pyslcam-*.whl
+	CARGO=$(abspath $(CARGO)) $(TOOLS)/maturin build --release --locked --features beside-program
+
 # The ROS tests mostly wait for their peers, so the suites run side by side.
-test: ros
+test: ros wheel
 	@scripts/set-up test
 	$(CARGO) build --release --locked --example fake-rig
 	$(CARGO) test --release --locked --no-run
-	$(MAKE) --jobs=3 --keep-going --output-sync test-rust test-hardware test-ros
+	$(MAKE) --jobs=3 --keep-going --output-sync test-rust test-hardware test-ros test-view test-python
 
 test-rust:
 	nice $(CARGO) test --release --locked --no-fail-fast -- $(if $(OUTSIDE_DATA),--include-ignored)
@@ -54,14 +67,18 @@ test-rust:
 test-hardware:
 	scripts/isolated $(PYTEST) tests/ros/hardware
 
-$(TARGET)/tools/bin/xacro:
-	$(PYTHON) -m venv $(TARGET)/tools
-	$(TARGET)/tools/bin/pip install -q 'xacro==2.*'
-
-test-ros: $(TARGET)/tools/bin/xacro
+test-ros: $(TOOLS)/maturin
 	scripts/isolated $(PYTEST) tests/ros --ignore tests/ros/hardware
 	nice scripts/ros2-build $(PROGRAM)
 	scripts/isolated bash -c 'source ros2/setup.bash && python3 -m pytest -q --durations=5 tests/ros2'
+
+test-view: $(TOOLS)/maturin
+	scripts/isolated $(TOOLS)/python -m pytest -q --durations=5 tests/view
+
+test-python: $(TOOLS)/maturin
+	$(TOOLS)/pip install -q 'mypy==1.17.*'
+	$(TOOLS)/pip install -q --force-reinstall --no-deps $(TARGET)/wheels/pyslcam-*.whl
+	scripts/isolated $(TOOLS)/python -m pytest -q --durations=5 tests/python
 
 soak: ros
 	@scripts/set-up test
@@ -78,6 +95,8 @@ lint:
 	$(TARGET)/lint/bin/ruff format --check .
 	$(TARGET)/lint/bin/mypy benches samples scripts/*.py compat/zivid_camera/zivid_camera_node
 	$(TARGET)/lint/bin/mypy --no-namespace-packages ros2/slcam/samples $(wildcard ros2/slcam/launch/*.py)
+	$(TARGET)/lint/bin/mypy crates/pyslcam/python examples/python
+	cd page && npm ci --silent && npm run --silent lint
 	shellcheck .ci/run setup.bash ros2/setup.bash ros2/wheels/setup.bash ros2/zivid_camera/zivid_camera \
 		$(filter-out %.py,$(wildcard scripts/*)) tests/install/* \
 		docker/base-image docker/check-cloud docker/*entrypoint docker/test-image

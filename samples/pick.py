@@ -63,7 +63,9 @@ def calibrate_hand_eye(robot: Robot) -> None:
 
 
 def tune() -> None:
-    box = {f"{name}_{axis}": mm for name, point in BOX_MM.items() for axis, mm in zip("xyz", point)}
+    box = {
+        f"{name}_{axis}": mm for name, point in BOX_MM.items() for axis, mm in zip("xyz", point, strict=False)
+    }
     box |= {"extents_min": HEIGHTS_MM[0], "extents_max": HEIGHTS_MM[1], "enabled": True}
     changes = {f"region_of_interest_box_{name}": value for name, value in box.items()}
     dynamic_reconfigure.client.Client("settings").update_configuration(changes)

@@ -6,6 +6,7 @@ mod node;
 mod ros;
 mod ros2;
 mod signals;
+mod view;
 
 fn main() -> std::process::ExitCode {
     cli::run()

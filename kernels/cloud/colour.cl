@@ -8,6 +8,8 @@ typedef struct {
     int first, count, acquisitions, frames;
     // Whether red, green and blue follow each other from `first` instead.
     int coloured;
+    // On a Bayer sensor, the red pixel of each block of four; else -1. The planes are then grey's, and demosaiced here.
+    int red_column, red_row;
     float per_full_scale;
 } ColourSource;
 
@@ -15,6 +17,62 @@ INLINE floats sample_of(__global const uchar *frames, ColourSource source, int p
     const size_t index = (size_t)plane * source.plane_stride + first;
     if (source.sample_bytes == 1) return WIDE(convert_float)(LOAD(frames + index));
     return WIDE(convert_float)(LOAD((__global const ushort *)frames + index));
+}
+
+// The sum of the evenly lit planes at these pixels. Away from the image's edges they lie side by side, from `start`.
+INLINE ints sum_at(__global const uchar *frames, ColourSource source, ints pixels, int start) {
+    const int is_scattered = ANY(pixels != start + LANE_NUMBERS);
+    ints sum = 0;
+    for (int acquisition = 0; acquisition < source.acquisitions; acquisition++)
+        for (int k = 0; k < source.count; k++) {
+            const int plane = acquisition * source.frames + source.first + k;
+            IntLanes samples = {pixels};
+            if (!is_scattered) samples.all = WIDE(convert_int)(sample_of(frames, source, plane, start));
+            for (int lane = 0; is_scattered && lane < LANES; lane++) {
+                const size_t index = (size_t)plane * source.plane_stride + samples.lane[lane];
+                samples.lane[lane] = source.sample_bytes == 1 ? frames[index] : ((__global const ushort *)frames)[index];
+            }
+            sum += samples.all;
+        }
+    return sum;
+}
+
+// Mirrored at the image's edges, which keeps a neighbour's colour.
+INLINE ints mirrored(ints at, int extent) {
+    at = at < 0 ? -at : at >= extent ? 2 * extent - 2 - at : at;
+    return (at < 0) | (at >= extent) ? (ints)0 : at;
+}
+
+// The exact quotient, rounded. Whole vectors cannot be divided quickly.
+INLINE floats mean_of(ints sum, int count) {
+    sum += count / 2;
+    const ints guess = WIDE(convert_int)(to_floats(sum) * (1.0f / count)), rest = sum - guess * count;
+    return to_floats(rest < 0 ? guess - 1 : rest >= count ? guess + 1 : guess);
+}
+
+typedef struct {
+    floats red, green, blue;
+} Levels;
+
+// Bilinear, and to the last bit as frames/bayer.rs does it for a recording.
+INLINE Levels demosaiced(__global const uchar *frames, ColourSource source, Span span, int first) {
+    const int width = span.width, height = span.pixels / width;
+    ints x = first % width + LANE_NUMBERS, y = first / width;
+    if (ANY(x >= width)) y += x / width, x %= width;
+    ints sums[3][3];
+    UNROLL for (int down = -1; down <= 1; down++) UNROLL for (int right = -1; right <= 1; right++) {
+        const ints pixels = mirrored(y + down, height) * width + mirrored(x + right, width);
+        sums[down + 1][right + 1] = sum_at(frames, source, pixels, first + down * width + right);
+    }
+    const ints own = 4 * sums[1][1], corners = sums[0][0] + sums[0][2] + sums[2][0] + sums[2][2];
+    const ints beside = sums[1][0] + sums[1][2], over = sums[0][1] + sums[2][1];
+    const ints red_column = (x & 1) == source.red_column, red_row = (y & 1) == source.red_row;
+    const int count = 4 * source.count * source.acquisitions;
+    Levels levels;
+    levels.red = mean_of(red_column ? (red_row ? own : 2 * over) : (red_row ? 2 * beside : corners), count);
+    levels.green = mean_of(red_column != red_row ? own : beside + over, count);
+    levels.blue = mean_of(red_column ? (red_row ? corners : 2 * beside) : (red_row ? 2 * over : own), count);
+    return levels;
 }
 
 // A share of full scale as a byte. Without a curve it is linear.
@@ -37,7 +95,13 @@ __kernel void colourise(Span span, __global const uchar *restrict frames, Colour
     const int first = first_pixel(span, LANES);
     if (first >= span.end) return;
     floats red = 0.0f, green, blue;
-    if (source.coloured) {
+    if (source.red_column >= 0) {
+        const Levels levels = demosaiced(frames, source, span, first);
+        const floats grey = (levels.red + levels.green + levels.blue) * (source.per_full_scale / 3);
+        red = source.coloured ? levels.red * source.per_full_scale : grey;
+        green = source.coloured ? levels.green * source.per_full_scale : grey;
+        blue = source.coloured ? levels.blue * source.per_full_scale : grey;
+    } else if (source.coloured) {
         red = sample_of(frames, source, source.first, first) * source.per_full_scale;
         green = sample_of(frames, source, source.first + 1, first) * source.per_full_scale;
         blue = sample_of(frames, source, source.first + 2, first) * source.per_full_scale;

@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     let signals = StopSignals::install(0);
     let suggest = || {
         let mut scanner = open_scanner(arguments.source.source(&signals).open()?, options)?;
-        scanner.settings = chosen.or(&scanner.settings, scanner.rig_info())?;
+        scanner.settings = chosen.or(&scanner.settings, &scanner.rig_info().acquisitions)?;
         let acquisitions = scanner
             .suggest_acquisitions(arguments.max_capture_time_s, arguments.mains_hz.unwrap_or_default())?;
         log::info!(

@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Compute projector columns and rows in place of points
     #[arg(long, conflicts_with = "normals")]
     codes: bool,
+    /// Demosaic the frames, as those of a colour camera are
+    #[arg(long)]
+    bayer: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -51,7 +54,8 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
         (false, true) => &[Output::Points, Output::Normals],
         (false, false) => &[Output::Points],
     };
-    let result = slcam_core::bench::run(recording, options, settings, outputs, arguments.runs)?;
+    let result =
+        slcam_core::bench::run(recording, arguments.bayer, options, settings, outputs, arguments.runs)?;
     if arguments.json {
         screen::show_json(&result);
     } else {

@@ -90,8 +90,8 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     if recording.settings().is_some() {
         log::info!("using the recording's own settings");
     }
-    let mut settings =
-        chosen.or(recording.settings().unwrap_or(&Settings::default()), recording.rig_info())?;
+    let mut settings = chosen
+        .or(recording.settings().unwrap_or(&Settings::default()), &recording.rig_info().acquisitions)?;
     settings.accept_bad_captures = arguments.verdict.accept_bad;
     let settings = if arguments.raw { settings.without_filters() } else { settings };
     let mut decoder = load_while_opening(recording, options)?;

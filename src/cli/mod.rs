@@ -24,6 +24,7 @@ mod simulate;
 mod simulated;
 mod source;
 mod try_rig;
+mod view;
 
 use std::process::ExitCode;
 
@@ -54,6 +55,7 @@ enum Command {
     Doctor(doctor::Arguments),
     List(list::Arguments),
     TryRig(try_rig::Arguments),
+    View(view::Arguments),
     Record(record::Arguments),
     Patterns(patterns::Arguments),
     Project(project::Arguments),
@@ -122,6 +124,9 @@ fn run_command(Arguments { command, opencl }: Arguments) -> ExitCode {
         }
         Command::TryRig(arguments) => {
             return try_rig::run(&arguments, &options).unwrap_or_else(|error| fail(&error, &options));
+        }
+        Command::View(arguments) => {
+            return view::run(&arguments, &options).unwrap_or_else(|error| fail(&error, &options));
         }
         Command::Doctor(arguments) => return doctor::run(&arguments, &options),
         Command::Node(arguments) => node::run(&arguments, &options),

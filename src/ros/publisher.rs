@@ -116,8 +116,14 @@ impl Sink for Publisher {
         self.wanted_topics().filter_map(|entry| entry.content.output()).collect()
     }
 
-    fn has_readers(&self) -> bool {
-        self.acquisition_done.has_subscribers() || self.wanted_topics().next().is_some()
+    fn streamed_outputs(&self) -> Option<Vec<Output>> {
+        let taken: Vec<_> = self
+            .capture_topics
+            .iter()
+            .filter(|entry| entry.is_latched_by_user || entry.topic.has_room())
+            .collect();
+        let is_noticed = self.acquisition_done.has_room() || !taken.is_empty();
+        is_noticed.then(|| taken.iter().filter_map(|entry| entry.content.output()).collect())
     }
 
     fn prepare(&self) {

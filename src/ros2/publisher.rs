@@ -161,8 +161,10 @@ impl Sink for Topics {
         self.wanted_topics().filter_map(|topic| topic.content.output()).collect()
     }
 
-    fn has_readers(&self) -> bool {
-        self.acquisition_done.has_subscribers() || self.wanted_topics().next().is_some()
+    /// DDS does not tell what a subscriber's own queue drops.
+    fn streamed_outputs(&self) -> Option<Vec<Output>> {
+        let is_noticed = self.acquisition_done.has_subscribers() || self.wanted_topics().next().is_some();
+        is_noticed.then(|| self.wanted_outputs())
     }
 
     fn wait_for_late_readers(&self) {

@@ -87,7 +87,11 @@ def find_markers(image, name):
 def markers(folder, name, ids, place, **options):
     """Prints the id and the corners of each marker that OpenCV finds."""
     corners, found = find_markers(record(folder, markers_texture(name, ids), place, **options), name)
-    print(json.dumps([[id, quad[0].tolist()] for id, quad in zip(found.ravel().tolist(), corners)]))
+    print(
+        json.dumps(
+            [[id, quad[0].tolist()] for id, quad in zip(found.ravel().tolist(), corners, strict=False)]
+        )
+    )
 
 
 def charuco(folder, name, squares, marker_share, place, **options):
@@ -96,7 +100,7 @@ def charuco(folder, name, squares, marker_share, place, **options):
     image = record(folder, board.draw([count * PIXELS_PER_M // 40 for count in squares]), place, **options)
     _, corners, ids = aruco.interpolateCornersCharuco(*find_markers(image, name), image, board)
     # OpenCV 4.6 puts a pixel's corner at whole numbers here, and its centre everywhere else.
-    found = zip(ids.ravel().tolist(), (corners[:, 0] - 0.5).tolist())
+    found = zip(ids.ravel().tolist(), (corners[:, 0] - 0.5).tolist(), strict=False)
     print(json.dumps([[id, [pixel]] for id, pixel in found]))
 
 

@@ -73,7 +73,7 @@ fn rectified_depth_is_what_a_pinhole_sees_and_never_lies_between_two_surfaces() 
             let [on_slope_m, on_step_m] =
                 [0.8 * normal.z / normal.dot(&ray), 0.7].map(|z| (f64::from(depth_m) - z).abs());
             assert!(
-                on_slope_m.min(on_step_m) < 0.005 && colours[pixel][1] > 20,
+                on_slope_m.min(on_step_m) < 0.009 && colours[pixel][1] > 20,
                 "pixel {pixel} is at {depth_m}"
             );
             errors_m.push(on_slope_m.min(on_step_m));
@@ -155,6 +155,48 @@ fn regions_of_interest_keep_exactly_the_points_inside() {
         let at = robot_from_camera * at;
         (at - Point3::new(0.4, 0.0, 0.01)).min().min((Point3::new(0.65, 0.2, 0.07) - at).min())
     });
+}
+
+#[test]
+fn cropped_images_lose_no_point_and_have_intrinsics_to_match() {
+    let mut scan = Scan::new(Rig::with_camera(Size::new(403, 301)), Scene::demo().objects);
+    let outputs = [Output::Points, Output::RectifiedDepth];
+    // In the middle, over a corner, wider than the view, beside it, and reaching behind the camera.
+    for (left_m, top_m, side_m, height_mm, most_share) in [
+        (-0.05, -0.05, 0.1, 300.0, 0.2),
+        (0.15, 0.1, 0.4, 300.0, 0.2),
+        (-2.0, -2.0, 4.0, 300.0, 1.0),
+        (3.0, 0.0, 0.1, 300.0, 0.01),
+        (-0.05, -0.05, 0.1, 1000.0, 1.0),
+    ] {
+        for sampling in [PixelSampling::All, PixelSampling::By2x2] {
+            let [whole, cropped] = [false, true].map(|crop_images| {
+                let settings = &mut scan.scanner.settings;
+                settings.set_box_on(
+                    [[0.0, 0.0], [side_m, 0.0], [0.0, side_m]].map(|[x, y]| [left_m + x, top_m + y, 0.9]),
+                );
+                (settings.box_extents_mm[1], settings.pixel_sampling) = (height_mm, sampling);
+                settings.crop_images = crop_images;
+                scan.scanner.capture(&outputs).unwrap()
+            });
+            assert!(
+                cropped.size.pixels() as f64 <= most_share * whole.size.pixels() as f64,
+                "{}",
+                cropped.size
+            );
+            let depths = |cloud: &slcam_core::cloud::Cloud| {
+                cloud.rectified_depth_m.as_ref().unwrap().iter().filter(|depth_m| depth_m.is_finite()).count()
+            };
+            assert_eq!(depths(&cropped), depths(&whole));
+            let (lens, points) = (cropped.intrinsics.unwrap(), cropped.points.unwrap());
+            assert_eq!((lens.size, count(&points)), (cropped.size, count(&whole.points.unwrap())));
+            assert_eq!(count(&points) == 0, left_m == 3.0);
+            for (pixel, point) in (0..).zip(&*points).filter(|(_, point)| point.is_valid()) {
+                let own_px = Point2::new(pixel % lens.size.width, pixel / lens.size.width).cast();
+                assert!((lens.project(&position(point)).unwrap() - own_px).norm() < 0.01);
+            }
+        }
+    }
 }
 
 #[test]

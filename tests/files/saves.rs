@@ -45,7 +45,7 @@ impl Capture {
                 formats::write_calibration(path, self.recording.rig_info.calibration.as_ref().unwrap())
                     .map(drop)
             }
-            Some("npy") => formats::write_codes(path, &self.cloud),
+            Some("npy") => formats::ImageKind::Codes.write(path, &self.cloud),
             Some(_) => formats::write_cloud(path, &self.cloud),
         }
     }
@@ -138,7 +138,7 @@ fn a_recording_that_is_being_replaced_is_never_absent() {
         (Recording::read(&stored("mono_12_bit")).unwrap(), folder.path().join("scan.zdf"));
     std::fs::write(&path, "a file gives way too").unwrap();
     std::thread::scope(|scope| {
-        let saver = scope.spawn(|| (0..100).for_each(|_| recording.replace(&path).unwrap()));
+        let saver = scope.spawn(|| (0..100).for_each(|_| recording.replace(&path, None).unwrap()));
         while !saver.is_finished() {
             assert!(path.exists());
         }

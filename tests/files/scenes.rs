@@ -146,11 +146,14 @@ fn the_assistant_exposes_for_the_region_and_decode_chooses_among_the_acquisition
     );
     let suggested = |region: &str| {
         folder.write("tuned.yaml", format!("format: 1\nSettings: {{RegionOfInterest: {{{region}}}}}"));
-        folder.run("assistant --simulate scene.yaml --max-capture-time-s 0.2 --settings tuned.yaml -o tuned.yaml").expect(0, &[]);
+        folder
+            .run("assistant --simulate scene.yaml --max-capture-time-s 3 --settings tuned.yaml -o tuned.yaml")
+            .expect(0, &[]);
         Settings::from_yaml(&std::fs::read_to_string(folder.0.path().join("tuned.yaml")).unwrap()).unwrap()
     };
     let by_box = "Box: {Enabled: yes, PointO: [-99, -99, 760], PointA: [99, -99, 760], PointB: [-99, 99, 760], Extents: [-50, 0]}";
     let [whole, by_depth, by_box] = ["", "Depth: {Enabled: yes, Range: [700, 760]}", by_box].map(suggested);
+    assert_eq!([&whole, &by_depth, &by_box].map(|settings| settings.acquisitions.len()), [2, 1, 1]);
     let mut both = Settings::default();
     both.acquisitions = [&whole, &by_depth, &by_box].map(|settings| settings.acquisitions[0]).into();
     folder.write("both.yaml", both.to_yaml());

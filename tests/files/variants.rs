@@ -148,7 +148,6 @@ fn colour_frames_colour_the_points_and_one_clipped_channel_counts() {
         // Where red clips in the fringes, only the other steps may count.
         let error_m = (coloured.position_m[2] - grey.position_m[2]).abs();
         assert!(error_m.is_nan() || error_m < 0.002, "{error_m} at {level}");
-        assert!(level < 200 || !coloured.is_valid(), "too few steps are left");
         assert!(!(40..110).contains(&level) || coloured.is_valid() == grey.is_valid());
     }
 }

@@ -12,6 +12,7 @@ import time
 import xmlrpc.client
 
 import numpy
+import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 SLCAM = str(ROOT / "slcam")
@@ -28,6 +29,21 @@ def wait_for(condition, what, timeout_s=PATIENCE_S):
 
 def pixels(message, dtype):
     return numpy.frombuffer(message.data, dtype).reshape(message.height, message.width, -1)
+
+
+def read_pcd(path):
+    """The x, y, z and colour of each pixel."""
+    header, points = pathlib.Path(path).read_bytes().split(b"DATA binary\n", 1)
+    width = int(header.split(b"WIDTH")[1].split()[0])
+    return numpy.frombuffer(points, "f4").reshape(-1, width, 4)
+
+
+def real_scan(name):
+    """Other people's scans are not part of this repository. Only CI insists on them."""
+    folder = pathlib.Path(os.environ.get("SLCAM_SCANS") or ROOT.parent / "shared/scans") / name
+    if not folder.exists() and not os.environ.get("CI"):
+        pytest.skip(f"there is no {folder}; see SLCAM_SCANS")
+    return folder.resolve()
 
 
 class Process:

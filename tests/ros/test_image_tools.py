@@ -48,7 +48,10 @@ def test_depth_image_proc_rebuilds_the_cloud_and_no_point_lies_between_surfaces(
     tool = simulator.graph.start(*nodelet, *names, ROS_PACKAGE_PATH=str(tmp_path))
     inbox = queue.Queue()
     subscription = rospy.Subscriber(f"{simulator.ns}/rebuilt", PointCloud2, inbox.put, buff_size=1 << 24)
-    clouds, infos = simulator.subscribe("points/xyz", PointCloud2), simulator.subscribe("camera_info", CameraInfo)
+    clouds, infos = (
+        simulator.subscribe("points/xyz", PointCloud2),
+        simulator.subscribe("camera_info", CameraInfo),
+    )
 
     def is_listening():
         assert tool.popen.poll() is None, tool.output()
@@ -88,7 +91,10 @@ def test_compressed_images_decode_by_the_rules_of_image_transport_s_plugins(simu
     pngs = simulator.subscribe("depth/image_rect/compressedDepth", CompressedImage)
     simulator.capture()
     assert jpegs().header == pngs().header, "neither needs a subscriber to its raw image"
-    colours, depths = simulator.subscribe("color/image_color", Image), simulator.subscribe("depth/image_rect", Image)
+    colours, depths = (
+        simulator.subscribe("color/image_color", Image),
+        simulator.subscribe("depth/image_rect", Image),
+    )
     simulator.capture()
 
     jpeg, png = jpegs(), pngs()

@@ -1,16 +1,14 @@
 """What roslaunch starts, as rospy, roscpp and ROS's tools see it."""
 
-import os
 import pathlib
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
-import pytest
 import rosbag
 import rospy
-from harness import ROOT, handshake, pixels, read_block, wait_for
+from harness import ROOT, handshake, pixels, read_block, real_scan, wait_for
 from rosgraph_msgs.msg import Log
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
@@ -22,7 +20,6 @@ TOPICS = {
     "depth/image": Image,
     "depth/camera_info": CameraInfo,
 }
-STAGE = pathlib.Path(os.environ.get("SLCAM_SCANS", ROOT / "../shared/scans")) / "stage"
 
 
 def launch(client, file, *arguments, cwd=None):
@@ -82,10 +79,9 @@ def test_simulator_launch_gives_colour_in_each_message_s_byte_order(client):
     numpy.testing.assert_array_equal(pixels(cloud, "u1")[..., 12:], rgba[..., [2, 1, 0, 3]])
 
 
-@pytest.mark.skipif(not STAGE.exists(), reason="needs the published stage scan (SLCAM_SCANS)")
 def test_the_real_stage_scan_is_published_within_600_mb(client):
-    launch(client, "replay.launch", f"recording:={STAGE}").stop()  # Warms the kernel cache.
-    client.start(f"_file_camera_path:={STAGE}")
+    launch(client, "replay.launch", f"recording:={real_scan('stage')}").stop()  # Warms the kernel cache.
+    client.start(f"_file_camera_path:={real_scan('stage')}")
     inboxes = [client.subscribe(topic, kind) for topic, kind in TOPICS.items()]
     for _ in range(10):
         client.capture()

@@ -83,7 +83,9 @@ def test_two_rigs_launch_with_frames_of_their_own(graph):
 def test_a_cmake_project_finds_the_installed_types(tmp_path):
     root = f"DESTDIR={tmp_path}/root", "PREFIX=/usr", f"PROGRAM={SLCAM}"
     subprocess.run(["make", "-s", "install", *root], cwd=ROOT, check=True)
-    (tmp_path / "client.cpp").write_text("#include <slcam/FindBoard.h>\nint main() { slcam::FindBoard call; }")
+    (tmp_path / "client.cpp").write_text(
+        "#include <slcam/FindBoard.h>\nint main() { slcam::FindBoard call; }"
+    )
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.10)
         project(client CXX)

@@ -19,7 +19,9 @@ def test_the_last_capture_decodes_to_the_very_cloud_that_was_published(client, t
     with pytest.raises(rospy.ServiceException, match="no capture to save"):
         save(f"{tmp_path}/early/")
     depths = {f"region_of_interest_depth_{key}": it for key, it in (("enabled", True), ("range_max", 760))}
-    client.set(sampling_pixel="SamplingPixelBy2x2", processing_filters_smoothing_gaussian_enabled=True, **depths)
+    client.set(
+        sampling_pixel="SamplingPixelBy2x2", processing_filters_smoothing_gaussian_enabled=True, **depths
+    )
     client.set("settings/acquisition_1", enabled=True, exposure_time=30_000)
     clouds = client.subscribe("points/xyzrgba", PointCloud2)
     client.capture()
@@ -33,7 +35,9 @@ def test_the_last_capture_decodes_to_the_very_cloud_that_was_published(client, t
         save(f"{tmp_path}/{name}")
     recording = yaml.safe_load((tmp_path / "last/recording.yaml").read_text())
     assert recording["stamp"] == {"sec": cloud.header.stamp.secs, "nanosec": cloud.header.stamp.nsecs}
-    assert recording["verdict"] == json.loads((tmp_path / "last/report.json").read_text())["verdict"] == "good"
+    assert (
+        recording["verdict"] == json.loads((tmp_path / "last/report.json").read_text())["verdict"] == "good"
+    )
     assert client.graph.run(SLCAM, "decode", tmp_path / "last", "-o", tmp_path / "again.pcd").returncode == 0
     assert all((tmp_path / name).read_bytes().endswith(cloud.data) for name in ("again.pcd", "last.pcd"))
 
@@ -50,7 +54,9 @@ def test_bad_captures_can_be_saved_and_the_latest_are_kept_within_their_size(cli
     swapped, kept = shutil.copytree(wall, tmp_path / "swapped"), tmp_path / "kept"
     shutil.copy(wall / "1.pgm", swapped / "9.pgm")
     shutil.copy(wall / "9.pgm", swapped / "1.pgm")
-    client.start(f"_file_camera_path:={swapped}", f"_bad_captures_directory:={kept}", "_bad_captures_max_mb:=1")
+    client.start(
+        f"_file_camera_path:={swapped}", f"_bad_captures_directory:={kept}", "_bad_captures_max_mb:=1"
+    )
     capture = client.service("capture_with_result", srv.CaptureWithResult)
     assert not capture().success
     (kept / "bad_000001/notes.txt").write_text("worth keeping")

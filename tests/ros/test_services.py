@@ -7,7 +7,7 @@ import numpy
 import pytest
 import rospy
 import slcam.srv
-from harness import SLCAM, handshake, pixels, wait_for
+from harness import SLCAM, handshake, pixels, read_block, wait_for
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from slcam.msg import CaptureStats
 from std_msgs.msg import Header
@@ -199,6 +199,26 @@ def test_continuous_capture_takes_jobs_and_settings_and_outlasts_a_failure(share
     client.set(sampling_pixel="SamplingPixelBy2x2")
     client.set("settings/acquisition_0", enabled=True)
     wait_for(lambda: infos().width == 600, "the new settings")
+
+
+def test_a_stream_waits_for_its_only_subscriber(shared_client, replay):
+    client = shared_client(replay, "_rate_hz:=1000")
+    frozen, _ = handshake(client.address, topic=f"{client.ns}/points/xyz")
+    rospy.sleep(2)
+    numbers = [int.from_bytes(read_block(frozen)[:4], "little") for _ in range(6)]
+    assert numbers == list(range(6)), "no cloud was made only to be dropped"
+
+
+def test_cropped_images_come_with_their_camera_info(node):
+    box = {"point_o_x": -300, "point_o_y": 200, "point_a_x": 300, "point_a_y": 200, "point_b_x": -300}
+    box |= {"point_b_y": -200, "enabled": True, "crop_images": True} | {f"point_{it}_z": 1000 for it in "oab"}
+    node.set(**{f"region_of_interest_box_{key}": value for key, value in box.items()})
+    clouds, infos = node.subscribe("points/xyz", PointCloud2), node.subscribe("depth/camera_info", CameraInfo)
+    node.capture()
+    points, info = pixels(clouds(), "f4"), infos()
+    assert (info.height, info.width) == points.shape[:2] and 600 < info.width < 700
+    x, y, z = points[100, 200, :3]
+    assert (info.K[0] * x / z + info.K[2], info.K[4] * y / z + info.K[5]) == pytest.approx((200, 100), abs=0.01)
 
 
 def test_a_stream_outlasts_frozen_subscribers_and_stops_when_asked(shared_client, replay):

@@ -1,11 +1,10 @@
 import os
-import pathlib
 import socket
 
 import pytest
 import rclpy
-from bench import Bench
-from harness import ROOT
+from emulated import Bench
+from harness import Graph, real_scan
 from peer import Peer
 from rclpy.signals import SignalHandlerOptions
 
@@ -28,7 +27,8 @@ def peer(tmp_path):
 
 @pytest.fixture
 def bench(peer, request):
-    bench = Bench(peer.folder, is_stereo=getattr(request, "param", "") == "stereo")
+    bench = Bench(Graph(peer.folder), peer.folder)
+    bench.start_dlp_rig(is_stereo=getattr(request, "param", "") == "stereo")
     yield bench
     for process in peer.processes:
         process.stop()
@@ -38,7 +38,4 @@ def bench(peer, request):
 @pytest.fixture
 def stage():
     """A real scan of 1920 x 1200 pixels."""
-    folder = pathlib.Path(os.environ.get("SLCAM_SCANS") or ROOT.parent / "shared/scans") / "stage"
-    if not folder.exists() and not os.environ.get("CI"):
-        pytest.skip(f"there is no {folder}")
-    return folder.resolve()
+    return real_scan("stage")

@@ -46,7 +46,9 @@ def test_the_camera_and_its_region_follow_tf_and_the_saved_capture_needs_no_robo
     peer.refused('"eye" in "base_link"', "capture")
     peer.refused("no capture to save", "save_last_capture", srv.SaveLastCapture, file_path="last/")
 
-    peer.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[link("tool0", "eye")]))
+    peer.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
+        TFMessage(transforms=[link("tool0", "eye")])
+    )
     for height_m in 0.8, 0.9:
         flange.transform.translation.z = height_m
         now = peer.node.get_clock().now().nanoseconds

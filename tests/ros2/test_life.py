@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from bench import SECOND_SERIAL, SERIAL
+from emulated import SECOND_SERIAL, SERIAL
 from harness import SLCAM, wait_for
 from peer import LATCHED, first
 from rcl_interfaces.msg import Log
@@ -64,7 +64,7 @@ def test_the_doctor_names_the_middleware_and_the_types():
 @pytest.mark.parametrize("bench", ["stereo"], indirect=True)
 def test_unplugging_either_of_two_cameras_fails_the_capture_until_it_is_back(peer, bench):
     clouds = peer.subscribe("points/xyz", PointCloud2, lambda cloud: cloud.width)
-    peer.start(serial_number=SERIAL, variables=bench.variables)
+    peer.start(serial_number=SERIAL, variables=bench.env)
     for which, serial in [("second ", SECOND_SERIAL), ("", SERIAL)]:
         bench.tell(f"{which}unplug-after 6")
         peer.refused(f"camera {serial} is disconnected", "capture")

@@ -1,10 +1,11 @@
 """The services under slcam's own names, on an emulated rig."""
 
 import pytest
-from bench import CAMERA_ON_FLANGE, PLACES, SERIAL, flange_at, xyz
 from builtin_interfaces.msg import Duration
+from emulated import CAMERA_ON_FLANGE, PLACES, SERIAL
 from geometry_msgs.msg import Point, Transform, TransformStamped, Vector3
 from peer import LATCHED, first
+from poses import flange_at, xyz
 from sensor_msgs.msg import Image
 from slcam_interfaces import srv
 from slcam_interfaces.msg import Board, Markers
@@ -15,7 +16,7 @@ BOARD = Board(corners_x=7, corners_y=5, square_mm=30.0)
 
 @pytest.fixture
 def rig(peer, bench):
-    return peer.start(serial_number=SERIAL, save_directory=peer.folder, variables=bench.variables)
+    return peer.start(serial_number=SERIAL, save_directory=peer.folder, variables=bench.env)
 
 
 def test_the_camera_is_described_exposed_saved_and_projects(rig, bench):

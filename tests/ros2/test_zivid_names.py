@@ -5,9 +5,10 @@ import subprocess
 import numpy
 import pytest
 import yaml
-from bench import CAMERA_ON_FLANGE, PLACES, SERIAL, flange_at, matrix_of, xyz
 from builtin_interfaces.msg import Duration
+from emulated import CAMERA_ON_FLANGE, PLACES, SERIAL, matrix_of
 from harness import SLCAM, pixels
+from poses import flange_at, xyz
 from sensor_msgs.msg import Image, PointCloud2
 from wall import record_wall
 from zivid_interfaces import msg, srv
@@ -31,9 +32,7 @@ BOARD = msg.HandEyeCalibrationObjects(type=msg.HandEyeCalibrationObjects.CALIBRA
 
 
 def start(peer, bench):
-    return peer.start(
-        "-p", "board.corners_y:=5", zivid=True, save_directory=peer.folder, variables=bench.variables
-    )
+    return peer.start("-p", "board.corners_y:=5", zivid=True, save_directory=peer.folder, variables=bench.env)
 
 
 def test_captures_take_exactly_one_source_of_settings(peer, bench):

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::cloud::Output;
 use crate::compute::bandwidth::BandwidthBaseline;
 use crate::compute::{ComputeError, ComputeOptions, Fault};
-use crate::frames::{Frames, Recording, RigInfo};
+use crate::frames::{BayerPattern, Frames, Mosaic, Recording, RigInfo};
 use crate::rig::{Camera, CameraError, Replay};
 use crate::scanner::Scanner;
 use crate::settings::Settings;
@@ -68,21 +68,30 @@ pub struct Benchmark {
 /// A replay whose frames can be made to come one by one.
 struct Streaming {
     replay: Replay,
+    is_bayer: bool,
     /// When the last frame came; if there is no such time, all come at once.
     last_frame: Arc<Mutex<Option<Instant>>>,
 }
 
-/// Alternates captures of `outputs` with the floor, so that both meet the same machine.
+/// Alternates captures of `outputs` with the floor, so that both meet the same machine. `is_bayer` has the frames taken
+/// for a colour sensor's mosaic.
 pub fn run(
-    recording: Recording,
+    mut recording: Recording,
+    is_bayer: bool,
     options: &ComputeOptions,
     settings: Settings,
     outputs: &[Output],
     runs: NonZeroUsize,
 ) -> Result<Benchmark, Error> {
     crate::decoder::check_outputs(&recording.rig_info, outputs)?;
+    if is_bayer && !recording.rig_info.layout.colour {
+        let first_camera = recording.rig_info.layout.of_first_camera();
+        recording.rig_info.layout.colour = true;
+        let colour_planes = std::iter::repeat_n(0, first_camera.plane_bytes(3).start);
+        recording.frames.splice(first_camera.bytes()..first_camera.bytes(), colour_planes);
+    }
     let (layout, last_frame) = (recording.rig_info.layout, Arc::default());
-    let camera = Streaming { replay: recording.into(), last_frame: Arc::clone(&last_frame) };
+    let camera = Streaming { replay: recording.into(), is_bayer, last_frame: Arc::clone(&last_frame) };
     let mut scanner = Scanner::open(camera, options)?;
     crate::doctor::warn_of_fallback(scanner.decoder(), options);
     scanner.settings = settings;
@@ -156,12 +165,16 @@ impl Camera for Streaming {
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
         let (stamp, layout) = (self.replay.acquire(frames)?, *frames.layout());
         if let Some(last_frame) = self.last_frame.lock().as_mut() {
-            for plane in 0..layout.planes() {
+            for plane in 0..if self.is_bayer { layout.first_colour_plane() } else { layout.planes() } {
                 let frame_time_s = layout.plane_bytes(plane).len() as f64 / STREAMED_BYTES_PER_S;
                 std::thread::sleep(Duration::from_secs_f64(frame_time_s));
                 *last_frame = Instant::now();
                 frames.completed(plane);
             }
+        }
+        if self.is_bayer {
+            let evenly_lit = self.rig_info().patterns.colour_frames();
+            frames.demosaic(Mosaic { pattern: BayerPattern { red_at: [0, 0] }, evenly_lit });
         }
         Ok(stamp)
     }

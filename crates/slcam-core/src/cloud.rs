@@ -63,6 +63,8 @@ pub enum Output {
 pub struct Cloud {
     /// The size of every image but the projector's codes.
     pub size: Size,
+    /// The column and row of their first pixel in the whole image. It is 0, 0 unless the settings crop the images.
+    pub offset_px: [u32; 2],
     /// The size of the frames, and of the projector's codes, which no sampling changes.
     pub sensor_size: Size,
     /// The camera's intrinsics as these images' pixels see it, whatever the sampling; if it is calibrated.
@@ -137,6 +139,12 @@ impl Cloud {
         }
     }
 
+    /// The same capture with these points, and no other image.
+    pub fn with_points(&self, points: Option<Vec<Point>>) -> Self {
+        let points = points.map(Image::from);
+        Self { points, reasons: None, valid_points: self.valid_points, ..self.verdict_alone() }
+    }
+
     /// The size of all its images together.
     pub fn bytes(&self) -> usize {
         fn of<T: Pod>(image: &Option<Image<T>>) -> usize {
@@ -196,6 +204,20 @@ impl<T> Image<T> {
     /// The buffer, to send elsewhere with no copy.
     pub fn shared_bytes(&self) -> SharedBytes {
         Arc::clone(&self.bytes)
+    }
+}
+
+struct OwnPixels<T>(Vec<T>);
+
+impl<T: Pod> AsRef<[u8]> for OwnPixels<T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl<T: Pod + Send + Sync> From<Vec<T>> for Image<T> {
+    fn from(pixels: Vec<T>) -> Self {
+        Self::new(Arc::new(OwnPixels(pixels)))
     }
 }
 

@@ -59,4 +59,6 @@ pub mod bench;
 
 pub mod driver;
 
+pub mod setup;
+
 pub use error::Error;

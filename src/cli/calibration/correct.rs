@@ -8,7 +8,7 @@ use slcam_core::frames::Recording;
 use slcam_core::rig::Purpose;
 
 use super::guide;
-use super::{BoardArguments, measure_each, read_recording, scan, show_written};
+use super::{BoardArguments, measure_each, show_written};
 use crate::cli::live;
 use crate::cli::live_rig::LiveRig;
 use crate::cli::screen::show;
@@ -50,13 +50,12 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
             poses
         }
         None => {
-            let mut decoder = None;
-            let views = measure_each(&arguments.poses, |path| {
-                let recording = read_recording(path, Some(&arguments.calibration))?;
-                let view = View::find(&scan(&mut decoder, &recording, options)?, &board)?;
-                measure_for_correction(&calibration, &view)?;
-                Ok(view)
-            })?;
+            let views =
+                measure_each(&arguments.poses, Some(&arguments.calibration), options, |scans, path| {
+                    let view = View::find(&scans.scan(path)?, &board)?;
+                    measure_for_correction(&calibration, &view)?;
+                    Ok(view)
+                })?;
             views.into_iter().map(|(index, view)| (arguments.poses[index].clone(), view)).collect()
         }
     };

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use slcam_core::Error;
-use slcam_core::calibration::{HandEyeOptions, Mount, PoseResidual, RobotPoses, solve_hand_eye};
+use slcam_core::calibration::{HandEyeOptions, Mount, PoseResidual, RobotPoses};
 use slcam_core::compute::ComputeOptions;
-use slcam_core::formats::{self, Inputs};
+use slcam_core::formats::Inputs;
+use slcam_core::scanner::Sighting;
 
-use super::{TargetArguments, common_calibration, measure_each, read_recording, scan, show_written};
+use super::{TargetArguments, measure_each, show_written};
 use crate::cli::screen::show;
 use crate::ros::static_publisher_command;
 
@@ -56,30 +57,23 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     let paths: Vec<_> = stops.iter().map(|stop| &stop.recording).collect();
     let inputs = Inputs::default().files([&arguments.poses]).files(&arguments.calibration).recordings(&paths);
     inputs.check_outputs(&arguments.output)?;
-    // A bad calibration file ends the command here, instead of having every recording skipped.
-    if let Some(path) = &arguments.calibration {
-        formats::read_calibration(path)?;
-    }
-    let mut decoder = None;
-    let measured = measure_each(&paths, |path| {
-        let scan = scan(&mut decoder, &read_recording(path, arguments.calibration.as_deref())?, options)?;
-        Ok((scan.calibration()?.clone(), target.find(&scan)?))
+    let measured = measure_each(&paths, arguments.calibration.as_deref(), options, |scans, path| {
+        scans.sighting(path, &target)
     })?;
-    let calibration = common_calibration(measured.iter().map(|(_, (calibration, _))| calibration))?;
-    let observations: Vec<_> =
-        measured.iter().map(|(index, (_, seen))| (stops[*index].base_from_flange, seen.clone())).collect();
+    let (indices, sightings): (Vec<_>, Vec<_>) =
+        measured.into_iter().map(|(index, seen)| (index, (stops[index].base_from_flange, seen))).unzip();
     let mount = arguments.mount.map(|name| match name {
         MountName::Arm => Mount::EyeInHand,
         MountName::Fixed => Mount::EyeToHand,
     });
     let target_height_m = arguments.target_height_mm.map(|height_mm| height_mm / 1e3);
-    let result = solve_hand_eye(
-        &observations,
+    let (result, calibration) = Sighting::solve_hand_eye(
+        &sightings,
         HandEyeOptions { mount, target_height_m, ..HandEyeOptions::default() },
     )?;
 
     show("      mm  degrees  pose");
-    for (residual, (index, _)) in result.residuals.iter().zip(&measured) {
+    for (residual, index) in result.residuals.iter().zip(&indices) {
         let remark = if residual.used { "" } else { " (left out: it disagrees with the rest)" };
         let PoseResidual { translation_mm, rotation_deg, .. } = residual;
         show(format_args!("{translation_mm:>8.3}  {rotation_deg:>7.3}  {}{remark}", paths[*index].display()));
@@ -95,7 +89,7 @@ pub fn run(arguments: &Arguments, options: &ComputeOptions) -> Result<(), Error>
     for warning in result.warnings() {
         log::warn!("{warning}");
     }
-    if let Some((path, calibration)) = arguments.output.as_ref().zip(calibration) {
+    if let Some(path) = &arguments.output {
         show_written(path, result.write(path, calibration, parent_frame, &arguments.camera_frame)?);
     }
     Ok(())

@@ -11,7 +11,7 @@ use slcam_core::geometry::{BoardShape, Calibration, Volume};
 use slcam_core::rig::Purpose;
 
 use super::guide;
-use super::{BoardArguments, measure_each, scan, show_written, warn_of_skipping};
+use super::{BoardArguments, measure_each, show_written, warn_of_skipping};
 use crate::cli::live;
 use crate::cli::live_rig::LiveRig;
 use crate::cli::screen::show;
@@ -93,10 +93,7 @@ fn recorded_poses(
     if paths.len() > MAX_POSES {
         return Err(CalibrationError::TooManyPoses { given: paths.len(), limit: MAX_POSES }.into());
     }
-    let mut decoder = None;
-    let views = measure_each(paths, |path| {
-        Ok(View::find(&scan(&mut decoder, &Recording::read_with(path, None)?, options)?, board)?)
-    })?;
+    let views = measure_each(paths, None, options, |scans, path| scans.view(path, board))?;
     Ok(views.into_iter().map(|(index, view)| (paths[index].clone(), view)).collect())
 }
 

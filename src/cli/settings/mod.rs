@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use slcam_core::Error;
 use slcam_core::frames::RigInfo;
-use slcam_core::settings::{Preset, Scope, Settings, Settings2d, SettingsFile, read_settings};
+use slcam_core::settings::{Acquisition, Preset, Scope, Settings, Settings2d, SettingsFile, read_settings};
 
 use super::screen;
 
@@ -77,13 +77,13 @@ impl FileArgument {
 
 impl Chosen {
     pub fn for_rig(&self, rig: &RigInfo) -> Result<Settings, Error> {
-        self.or(&Settings::default(), rig)
+        self.or(&Settings::default(), &rig.acquisitions)
     }
 
     /// The same, with these `others` if the option was not given.
-    pub fn or(&self, others: &Settings, rig: &RigInfo) -> Result<Settings, Error> {
+    pub fn or(&self, others: &Settings, rig: &[Acquisition]) -> Result<Settings, Error> {
         match &self.0 {
-            Some(file) => Ok(file.settings(&rig.acquisitions)?),
+            Some(file) => Ok(file.settings(rig)?),
             None => Ok(others.clone()),
         }
     }

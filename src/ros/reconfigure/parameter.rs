@@ -14,6 +14,7 @@ pub static ENABLED: LazyLock<Setting> = LazyLock::new(|| Setting {
     elements: &[],
     range: 0.0..=1.0,
     default: false.into(),
+    unit: "",
     help: "Whether captures take this acquisition. Files have no such key.",
     has_effect: true,
 });

@@ -80,6 +80,11 @@ impl Topic {
         !self.state.lock().subscribers.is_empty()
     }
 
+    /// Whether some subscriber would drop neither the next message nor one that is already being made.
+    pub fn has_room(&self) -> bool {
+        self.state.lock().subscribers.values().any(|subscriber| subscriber.waiting.is_empty())
+    }
+
     /// Never blocks.
     pub fn publish(&self, packet: Packet) {
         let packet = Arc::new(packet);

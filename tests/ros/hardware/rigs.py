@@ -3,10 +3,10 @@
 import numpy
 import rospy
 from diagnostic_msgs.msg import DiagnosticArray
+from emulated import DLP
 from harness import wait_for
 from sensor_msgs.msg import PointCloud2
 
-DLP = {"camera": {"trigger": "Line1"}, "projector": {"kind": "dlpc900"}}
 LEDS = {"current": [100, 100, 100], "inverted": False, "max_brightness": 1.5}
 WHITE_DLP = DLP | {"projector": {"kind": "dlpc900", "leds": LEDS}}
 VIDEO = {"projector": {"kind": "video", "settle_ms": 5}}
@@ -14,10 +14,6 @@ VIDEO = {"projector": {"kind": "video", "settle_ms": 5}}
 
 def depth_of(cloud: PointCloud2):
     return numpy.frombuffer(cloud.data, "f4").reshape(cloud.height, cloud.width, 4)[..., 2]
-
-
-def read_pcd(path):
-    return numpy.frombuffer(path.read_bytes().split(b"DATA binary\n")[1], "f4").reshape(200, 320, 4)
 
 
 def diagnostics(client):

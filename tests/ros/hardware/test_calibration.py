@@ -11,41 +11,22 @@ import pytest
 import rospy
 import tf2_ros
 import yaml
+from emulated import BOARD_IN_BASE, CAMERA_ON_FLANGE, DLP, PLACES, SERIAL, matrix_of
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped
 from harness import PATIENCE_S, SLCAM, wait_for
-from rigs import DLP, depth_of, diagnostics
+from rigs import depth_of, diagnostics
 from sensor_msgs.msg import PointCloud2
 from slcam import srv
 from slcam.msg import Board, Markers
 from std_srvs.srv import Empty
 
-SERIAL = "2229E512"
 BOARD = Board(7, 5, 30.0)
 BOARD_FLAGS = ("--board", "7x5", "--square-mm", "30")
-# Metres, and a rotation vector in radians.
-PLACES = [
-    (0, 0, 0.75, 0.1, 0.5, 0.2),
-    (0.03, 0, 0.78, 0.1, -0.5, -0.3),
-    (-0.04, 0.01, 0.75, 0.5, 0.1, 0.1),
-    (0, -0.01, 0.72, -0.5, 0, 2.9),
-    (0.05, 0, 0.85, 0.3, 0.3, 1.2),
-]
-CAMERA_ON_FLANGE, BOARD_IN_BASE = (0.06, -0.03, 0.11, 0.1, -0.2, 1.6), (0.6, 0.1, 0.02, 3.0, 0.3, 0)
 
 
 @pytest.fixture
 def rig(bench):
-    bench.start("--usb", SERIAL, "--projector", "dlpc900")
-    bench.write_rig(SERIAL, **DLP)
-
-
-def put_board(bench, place):
-    bench.tell("board " + " ".join(map(str, place)))
-
-
-def matrix_of(place):
-    rotation = cv2.Rodrigues(numpy.array(place[3:], float))[0]
-    return numpy.vstack([numpy.column_stack([rotation, place[:3]]), [0, 0, 0, 1]])
+    bench.start_dlp_rig()
 
 
 def pose_of(matrix):
@@ -107,10 +88,10 @@ class Guide:
 def test_the_guide_calibrates_a_new_rig_which_then_passes_the_check(bench, rig):
     bench.write_rig(SERIAL, calibration="new.yaml", **DLP)
     guide = Guide(bench)
-    put_board(bench, (1, 0, 0.8, 0, 0, 0))
+    bench.tell("board", *(1, 0, 0.8, 0, 0, 0))
     assert "Not kept: no chessboard" in guide.type("")
     for place in PLACES[:4]:
-        put_board(bench, place)
+        bench.tell("board", *place)
         assert "Kept 35 of 35" in guide.type("")
     assert "has been there before" in guide.type("")
     assert "140 of 140 corners kept" in guide.type("done")
@@ -126,7 +107,7 @@ def test_the_guide_calibrates_a_new_rig_which_then_passes_the_check(bench, rig):
     assert new["serial_number"] == SERIAL
     assert new["projector"]["translation_m"] == pytest.approx(truth["projector"]["translation_m"], abs=0.003)
 
-    put_board(bench, (0.02, 0.01, 0.8, 0.2, -0.2, 0.4))
+    bench.tell("board", *(0.02, 0.01, 0.8, 0.2, -0.2, 0.4))
     check = bench.slcam("check", *BOARD_FLAGS, "--json")
     assert check.returncode == 0, check.stdout + check.stderr
     assert json.loads(check.stdout)["misalignment_px"] < 0.2
@@ -158,7 +139,7 @@ def test_the_services_find_check_and_place_whatever_the_settings(bench, rig, cli
     solve = client.service("hand_eye/solve", srv.HandEyeSolve)
 
     camera_frame = f"{client.ns[1:]}_optical_frame"
-    put_board(bench, PLACES[0])
+    bench.tell("board", *PLACES[0])
     found = find(BOARD)
     assert (found.pose.header.frame_id, found.like_turns, found.corners_used) == (
         camera_frame,
@@ -181,7 +162,7 @@ def test_the_services_find_check_and_place_whatever_the_settings(bench, rig, cli
     refused("too few", solve)
 
     for count, place in enumerate(PLACES, 1):
-        put_board(bench, place)
+        bench.tell("board", *place)
         assert add(flange_at(place)).captures == count
     result = solve()
     assert (result.transform.header.frame_id, result.used) == ("flange", [True] * 5)
@@ -195,11 +176,11 @@ def test_the_services_find_check_and_place_whatever_the_settings(bench, rig, cli
 def test_the_guide_corrects_a_rig(bench, rig):
     turn_projector_in_file(bench, (0.0, 0.1, 0.0))
     guide = Guide(bench, "correct", "--calibration", "calibration.yaml")
-    put_board(bench, PLACES[0])
+    bench.tell("board", *PLACES[0])
     assert "Pose 2 of 3" in guide.type("")
     assert "swivelled by -0.10" in guide.type("done")
     assert guide.process.wait(PATIENCE_S) == 0
-    put_board(bench, PLACES[4])
+    bench.tell("board", *PLACES[4])
     assert bench.slcam("check", *BOARD_FLAGS).returncode == 1
     bench.write_rig(SERIAL, calibration="new.yaml", **DLP)
     assert bench.slcam("check", *BOARD_FLAGS).returncode == 0
@@ -219,7 +200,7 @@ def test_a_drifted_rig_says_so_and_is_corrected_with_no_restart(bench, rig, clie
 
     def state():
         """The error of a board that faces the camera at 0.8 m, and the level of the diagnostics."""
-        put_board(bench, (0, 0, 0.8, 0, 0, 0))
+        bench.tell("board", *(0, 0, 0.8, 0, 0, 0))
         client.capture()
         return 1e3 * abs(numpy.nanmedian(clouds()) - 0.8), *diagnostics(client)
 
@@ -236,7 +217,7 @@ def test_a_drifted_rig_says_so_and_is_corrected_with_no_restart(bench, rig, clie
     client.service("correction/start", srv.CorrectionStart)(BOARD)
     refused("no usable pose", apply)
     for count, place in enumerate(PLACES[2:], 1):
-        put_board(bench, place)
+        bench.tell("board", *place)
         added = add()
         assert added.captures == count and added.trueness.error_mm > 4
     client.service("correction/drop_last_capture", Empty)()
@@ -298,14 +279,14 @@ def test_hand_eye_goes_from_tf_through_a_restart_to_tf(bench, rig, client, robot
     )
     load = client.service("hand_eye/load", srv.HandEyeLoad)
     client.service("hand_eye/start", srv.HandEyeStart)(board=BOARD)
-    put_board(bench, PLACES[0])
+    bench.tell("board", *PLACES[0])
     refused("no new pose of .*hand", add, flange_frame="hand")
     robot.speed_m = 0.001
     refused("the robot moved", add)
     robot.speed_m = 0
     add()
     for place in PLACES:
-        put_board(bench, place)
+        bench.tell("board", *place)
         robot.pose = flange_at(place)
         add()
     assert solve().used == [False] + [True] * 5

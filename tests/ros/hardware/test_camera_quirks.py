@@ -4,9 +4,7 @@ import json
 
 import numpy
 import pytest
-from rigs import DLP
-
-SERIAL = "2229E512"
+from emulated import DLP, SERIAL
 
 
 def start(bench, *quirks, **entries):

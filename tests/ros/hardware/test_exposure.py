@@ -5,10 +5,11 @@ import json
 
 import numpy
 import pytest
+from emulated import DLP, SERIAL
+from harness import read_pcd
 from pytest import approx
-from rigs import DLP, VIDEO, WHITE_DLP, read_pcd
+from rigs import VIDEO, WHITE_DLP
 
-SERIAL = "2229E512"
 RIGS = {
     "dlp": DLP,
     "dlp with leds": WHITE_DLP,

@@ -7,14 +7,13 @@ import cv2
 import numpy
 import pytest
 import rospy
+from emulated import DLP, SERIAL
 from geometry_msgs.msg import Point
 from harness import PATIENCE_S, SLCAM, pixels
-from rigs import DLP, VIDEO
+from rigs import VIDEO
 from sensor_msgs.msg import Image, PointCloud2
 from slcam import srv
 from std_srvs.srv import Empty
-
-SERIAL = "2229E512"
 
 
 def start_devices(bench, kind):

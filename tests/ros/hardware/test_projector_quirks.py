@@ -4,10 +4,10 @@ import signal
 
 import numpy
 import pytest
+from emulated import DLP, SERIAL
 from harness import SLCAM, wait_for
-from rigs import DLP, LEDS, WHITE_DLP, VIDEO
+from rigs import LEDS, VIDEO, WHITE_DLP
 
-SERIAL = "2229E512"
 # The manual's former example: the currents for one LED at a time.
 FACTORY_LEDS = {"current": [104, 135, 130], "inverted": True}
 LOW_LEDS = {"current": [50, 50, 50], "engine": "lightcrafter4500"}
@@ -22,7 +22,9 @@ def start_dlpc350(bench, *quirks, leds=None, exposures_us=(10_000,), patterns=No
     bench.start("--usb", SERIAL, "--projector", "dlpc350", quirks=quirks)
     acquisitions = [{"exposure_time_us": time_us} for time_us in exposures_us]
     projector = {"kind": "dlpc350", "leds": leds}
-    rig = bench.write_rig(SERIAL, **DLP | {"projector": projector, "acquisitions": acquisitions}, patterns=patterns)
+    rig = bench.write_rig(
+        SERIAL, **DLP | {"projector": projector, "acquisitions": acquisitions}, patterns=patterns
+    )
     assert bench.slcam("patterns", rig, "-o", bench.folder / "flash").returncode == 0
     bench.tell(f"flash {bench.folder / 'flash'}")
 

@@ -12,8 +12,9 @@ import time
 
 import numpy
 import pytest
+from emulated import DLP
 from harness import handshake, read_block, usage, wait_for
-from rigs import DLP, depth_of
+from rigs import depth_of
 from sensor_msgs.msg import PointCloud2
 from slcam.srv import CaptureWithResult
 from std_srvs.srv import Empty

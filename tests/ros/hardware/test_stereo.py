@@ -5,8 +5,9 @@ import json
 import pytest
 import rospy
 import yaml
+from emulated import DLP
 from harness import PATIENCE_S, wait_for
-from rigs import DLP, VIDEO, depth_of, diagnostics
+from rigs import VIDEO, depth_of, diagnostics
 from sensor_msgs.msg import PointCloud2
 from test_calibration import BOARD_FLAGS, PLACES, Guide, put_board
 from test_usb import is_connected

@@ -4,9 +4,8 @@ import json
 
 import pytest
 import yaml
-from rigs import DLP
+from emulated import DLP, SERIAL
 
-SERIAL = "2229E512"
 DEVICES = {
     "dlp": ("--usb", SERIAL, "--projector", "dlpc900"),
     "video": ("--gige", SERIAL, "--projector", "x11"),

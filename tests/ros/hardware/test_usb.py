@@ -6,12 +6,12 @@ import signal
 
 import pytest
 import rospy
-from harness import SLCAM, wait_for
-from rigs import DLP, WHITE_DLP, depth_of, diagnostics, read_pcd
+from emulated import DLP, SERIAL
+from harness import SLCAM, read_pcd, wait_for
+from rigs import WHITE_DLP, depth_of, diagnostics
 from sensor_msgs.msg import PointCloud2
 from slcam.srv import CameraInfoModelName, IsConnected
 
-SERIAL = "2229E512"
 # Root may open any device unless it gives this up.
 AS_A_USER = ("setpriv", "--bounding-set=-dac_override,-dac_read_search")
 

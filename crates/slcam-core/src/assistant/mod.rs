@@ -31,7 +31,8 @@ use crate::settings::Acquisition;
 pub const CAPTURE_TIMES_S: std::ops::RangeInclusive<f64> = 0.2..=10.0;
 
 /// How the light in the room varies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum AmbientLight {
     /// Not at all, or there is little of it.
     #[default]

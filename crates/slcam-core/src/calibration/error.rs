@@ -144,6 +144,9 @@ pub enum CalibrationError {
     )]
     RobotPose([f64; 7]),
 
+    #[error("the robot's pose {0:?} cannot be used; it needs a rotation beside a position, above 0, 0, 0, 1")]
+    RobotMatrix(Box<[[f64; 4]; 4]>),
+
     #[error(
         "the robot's motions do not determine the answer: one of the flange's axes rotates by only \
          {spread_deg:.1} degrees; add poses that rotate the flange by 15 degrees or more about two different axes"

@@ -1,12 +1,13 @@
 //! The poses in which to show a board, and which of them to keep.
 
 use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
+use serde::{Deserialize, Serialize};
 
 use super::{Board, CalibrationError, Scan, View, calibrate_rig};
 use crate::geometry::Calibration;
 
 /// A place for the board.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct GuidedPose {
     /// It completes "put the board".
     pub words: &'static str,
@@ -47,7 +48,8 @@ const CORRECTION_POSES: [GuidedPose; 3] = [
 ];
 
 /// What the poses are for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Goal {
     /// A whole calibration.
     Calibration,

@@ -38,8 +38,8 @@ pub use dictionary::Dictionary;
 pub use error::CalibrationError;
 pub use guide::{Goal, GuidedPose};
 pub use hand_eye::{
-    CameraPose, HandEye, HandEyeOptions, Mount, PoseResidual, RobotPoses, Stop, robot_pose, solve_hand_eye,
-    solve_hand_eye_from_poses,
+    CameraPose, HandEye, HandEyeOptions, Mount, PoseResidual, RobotPoses, Stop, robot_pose,
+    robot_pose_of_matrix, solve_hand_eye, solve_hand_eye_from_poses,
 };
 pub use markers::{Marker, MarkerSet};
 pub use rig::{CornerResidual, MAX_POSES, PoseFit, RigFit, calibrate_rig};

@@ -10,7 +10,7 @@ use super::host_buffer::HostBuffer;
 use super::noise_meter::NoiseMeter;
 use super::{Fault, Session};
 use crate::frames::noise::{self, Noise};
-use crate::frames::{FrameLayout, Frames};
+use crate::frames::{FrameLayout, Frames, Mosaic};
 use crate::pattern::AxisPlan;
 
 pub(crate) struct FrameStore {
@@ -22,6 +22,8 @@ pub(crate) struct FrameStore {
     early_uploads: Vec<Command>,
     is_on_its_way: Vec<bool>,
     meter: NoiseMeter,
+    /// If it is set, the colour planes have not been written.
+    pub(super) mosaic: Option<Mosaic>,
     pub(super) light_wait: Duration,
     pub(super) acquire_time: Duration,
     /// The stamp under which these frames were decoded, if they have been.
@@ -40,6 +42,7 @@ impl FrameStore {
             early_uploads: Vec::new(),
             is_on_its_way: Vec::new(),
             meter,
+            mosaic: None,
             light_wait: Duration::ZERO,
             acquire_time: Duration::ZERO,
             decoded: None,
@@ -54,6 +57,7 @@ impl FrameStore {
         }
         self.holds_capture &= layout == self.layout;
         self.decoded = self.decoded.filter(|_| self.holds_capture);
+        self.mosaic = self.mosaic.take().filter(|_| self.holds_capture);
         self.layout = layout;
         Ok(())
     }
@@ -78,7 +82,7 @@ impl FrameStore {
         let bytes = &mut self.host.as_mut()[..layout.bytes()];
         let mut frames = Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload);
         let result = acquire(&mut frames);
-        self.light_wait = frames.light_wait;
+        (self.light_wait, self.mosaic) = (frames.light_wait, frames.deferred_colour);
         self.acquire_time = start.elapsed().saturating_sub(self.light_wait);
         self.holds_capture = result.is_ok();
         result
@@ -88,11 +92,25 @@ impl FrameStore {
         self.layout
     }
 
-    pub fn bytes(&self) -> &[u8] {
+    fn bytes(&self) -> &[u8] {
         &self.host.as_ref()[..self.layout.bytes()]
     }
 
-    pub fn frames(&mut self) -> Frames<'_> {
+    /// A copy of the frames, with their colour planes.
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = self.bytes().to_vec();
+        self.mosaic.iter().for_each(|mosaic| mosaic.fill_colour(&mut Frames::new(self.layout, &mut bytes)));
+        bytes
+    }
+
+    /// The frames themselves, with their colour planes.
+    pub fn whole_frames(&mut self) -> Frames<'_> {
+        let (mosaic, mut frames) = (self.mosaic.clone(), self.frames());
+        mosaic.iter().for_each(|mosaic| mosaic.fill_colour(&mut frames));
+        frames
+    }
+
+    fn frames(&mut self) -> Frames<'_> {
         Frames::new(self.layout, &mut self.host.as_mut()[..self.layout.bytes()])
     }
 
@@ -119,10 +137,8 @@ impl FrameStore {
     /// The uploads so far, and what is left to do.
     pub(super) fn take_uploads(&mut self) -> Uploads {
         let first_plane = self.is_on_its_way.drain(..).take_while(|&started| started).count();
-        Uploads {
-            commands: std::mem::take(&mut self.early_uploads),
-            planes_left: first_plane..self.layout.planes(),
-        }
+        let end = if self.mosaic.is_some() { self.layout.first_colour_plane() } else { self.layout.planes() };
+        Uploads { commands: std::mem::take(&mut self.early_uploads), planes_left: first_plane..end }
     }
 
     /// Starts uploading these pixels of every plane that is left.

@@ -45,6 +45,8 @@ const EARLY_BANDS: usize = 2;
 const WORKING_PLANES: usize = 11;
 /// Those that matching two cameras adds.
 const MATCHING_PLANES: usize = 13;
+/// About what every filter and every output take together.
+const ALL_BYTES_PER_PIXEL: usize = 160;
 
 /// After an error, drop it: its buffers may be in any state.
 pub(crate) struct Pipeline {
@@ -76,10 +78,17 @@ impl Pipeline {
         if !self.session.options.warm_up {
             return Ok(());
         }
-        let usual =
-            if self.kernels.rig.depth_calibration().is_some() { Output::Points } else { Output::Colour };
-        Arc::clone(&self.session).guarded(FIRST_LAUNCH, || {
-            self.decode(frames, &[usual], &Settings::default(), SystemTime::UNIX_EPOCH).map(drop)
+        let session = Arc::clone(&self.session);
+        let all_bytes = self.sensor.stride() * ALL_BYTES_PER_PIXEL;
+        // A GPU takes far longer to make a buffer than to fill it.
+        let makes_all = session.device.kind.is_gpu() && all_bytes as u64 <= session.device.memory_bytes / 16;
+        let (outputs, settings) = match self.kernels.rig.depth_calibration() {
+            Some(_) if makes_all => (POOLS.map(|(output, _)| output).into(), Settings::with_every_filter()),
+            Some(_) => (vec![Output::Points], Settings::default()),
+            None => (vec![Output::Colour], Settings::default()),
+        };
+        session.guarded(FIRST_LAUNCH, || {
+            self.decode(frames, &outputs, &settings, SystemTime::UNIX_EPOCH).map(drop)
         })
     }
 
@@ -236,6 +245,7 @@ impl Pipeline {
         let float_image = |lease: Option<Lease>| lease.map(|lease| lease.into_image(session)).transpose();
         Ok(Cloud {
             size: grid.size,
+            offset_px: [0; 2],
             sensor_size: sensor.size,
             intrinsics: rig
                 .calibration

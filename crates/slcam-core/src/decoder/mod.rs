@@ -1,5 +1,6 @@
 //! Frames in, cloud out. A decoder knows no camera.
 
+mod crop;
 mod error;
 mod self_test;
 mod series;
@@ -95,8 +96,7 @@ impl Decoder {
     /// If the device fails, or the recording's parts do not fit each other.
     pub fn load(&mut self, recording: &Recording) -> Result<(), DecodeError> {
         const PART_BYTES: usize = 1 << 20;
-        self.set_rig_info(recording.rig_info.clone())?;
-        self.fill(|frames| {
+        self.load_with(recording.rig_info.clone(), |frames| {
             let (found, needed) = (recording.frames.len(), frames.layout().bytes());
             if found != needed {
                 return Err(DecodeError::FrameBytes { found, needed });
@@ -104,9 +104,18 @@ impl Decoder {
             let parts =
                 frames.bytes_mut().par_chunks_mut(PART_BYTES).zip(recording.frames.par_chunks(PART_BYTES));
             parts.for_each(|(to, from)| to.copy_from_slice(from));
-            Ok(SystemTime::now())
-        })?;
-        Ok(())
+            Ok(())
+        })
+    }
+
+    /// The same for frames that `write` puts straight into the decoder's memory.
+    pub fn load_with<E: From<DecodeError>>(
+        &mut self,
+        rig_info: RigInfo,
+        write: impl FnOnce(&mut Frames) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.set_rig_info(rig_info)?;
+        self.fill(|frames| write(frames).map(|()| SystemTime::now())).map(drop)
     }
 
     /// Computes `outputs`, and nothing else, from the frames that it holds.
@@ -121,7 +130,7 @@ impl Decoder {
         let settings = &placed(settings, self.camera_pose_at.as_ref(), stamp)?;
         let cloud =
             self.on_device(|state| state.pipeline.decode(&mut state.frames, outputs, settings, stamp))?;
-        refuse_if_bad(Cloud { acquisitions: self.rig_info.acquisitions.clone(), ..cloud }, settings, outputs)
+        finish(cloud, &self.rig_info, outputs)
     }
 
     /// Triangulates with this calibration from now on. The frames stay.
@@ -146,14 +155,19 @@ impl Decoder {
     /// If it holds none.
     pub fn recording(&self) -> Result<Recording, DecodeError> {
         let state = self.state.as_ref().filter(|state| state.stamp.is_some()).ok_or(DecodeError::NoFrames)?;
-        Ok(Recording::new(self.rig_info.clone(), state.frames.bytes().into()))
+        Ok(Recording::new(self.rig_info.clone(), state.frames.to_vec()))
+    }
+
+    /// Whether it would decode the frames of the cloud with this stamp.
+    pub(crate) fn holds(&self, stamp: SystemTime) -> bool {
+        self.stamp().is_ok_and(|held| held == stamp)
     }
 
     /// A copy of the frames of the cloud with this stamp, unless they have been overwritten.
     pub(crate) fn frames_decoded_at(&self, stamp: SystemTime) -> Option<Vec<u8>> {
         let state = self.state.as_ref()?;
         let mut stores = std::iter::once(&state.frames).chain(&state.spare_frames);
-        stores.find(|store| store.decoded == Some(stamp)).map(|store| store.bytes().into())
+        stores.find(|store| store.decoded == Some(stamp)).map(FrameStore::to_vec)
     }
 
     /// The projector codes of the second camera's frames, if it holds any.
@@ -190,7 +204,7 @@ impl Decoder {
 
     pub(crate) fn frames(&mut self) -> Result<Frames<'_>, DecodeError> {
         let state = self.state.as_mut().filter(|state| state.stamp.is_some()).ok_or(DecodeError::NoFrames)?;
-        Ok(state.frames.frames())
+        Ok(state.frames.whole_frames())
     }
 
     pub(crate) fn session(&mut self) -> Result<Arc<Session>, DecodeError> {
@@ -345,10 +359,12 @@ pub(crate) fn placed(
     }
 }
 
-/// Codes alone are for looking into a rig, and no robot acts on them.
-fn refuse_if_bad(cloud: Cloud, settings: &Settings, outputs: &[Output]) -> Result<Cloud, DecodeError> {
+/// Completes the pipeline's cloud, and refuses a bad one.
+fn finish(cloud: Cloud, rig_info: &RigInfo, outputs: &[Output]) -> Result<Cloud, DecodeError> {
+    let cloud = crop::cropped(Cloud { acquisitions: rig_info.acquisitions.clone(), ..cloud });
+    // Codes alone are for looking into a rig, and no robot acts on them.
     let is_codes_alone = outputs.contains(&Output::Codes) && !needs_depth(outputs);
-    if cloud.report.verdict != Verdict::Bad || settings.accept_bad_captures || is_codes_alone {
+    if cloud.report.verdict != Verdict::Bad || cloud.settings.accept_bad_captures || is_codes_alone {
         return Ok(cloud);
     }
     Err(DecodeError::BadCapture(Box::new(cloud)))

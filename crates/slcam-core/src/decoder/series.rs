@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::SystemTime;
 
-use super::{DecodeError, Decoder, DeviceState, check_outputs, check_room, placed, refuse_if_bad, reshaped};
+use super::{DecodeError, Decoder, DeviceState, check_outputs, check_room, finish, placed, reshaped};
 use crate::cloud::{Cloud, Output};
 use crate::compute::{Fault, FrameStore, Pipeline, THREAD_STACK_BYTES};
 use crate::frames::{Frames, RigInfo};
@@ -89,8 +89,7 @@ fn decode_all<'a>(
             Err(refusal) => return Ok(Err(refusal)),
         };
         let cloud = pipeline.decode(frames, &outputs, &settings, stamp)?;
-        let cloud = Cloud { acquisitions: rig_info.acquisitions.clone(), ..cloud };
-        match refuse_if_bad(cloud, &settings, &outputs) {
+        match finish(cloud, rig_info, &outputs) {
             Ok(cloud) => {
                 // Only now: a bad capture's frames stay, so that they can be saved.
                 let _ = emptied.send(frames);

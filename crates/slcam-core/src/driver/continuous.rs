@@ -74,7 +74,7 @@ impl ContinuousCapture {
         if Instant::now() < self.due {
             return None;
         }
-        if !driver.sink.has_readers() {
+        if driver.sink.streamed_outputs().is_none() {
             self.due = Instant::now() + READER_INTERVAL;
             return None;
         }
@@ -143,11 +143,9 @@ impl ContinuousCapture {
                 }
             }
             let present_settings = options.applied_to(source.settings().ok()?);
-            if !sink.has_readers() || present_settings != series_settings {
-                return None;
-            }
+            let outputs = sink.streamed_outputs().filter(|_| present_settings == series_settings)?;
             self.advance();
-            Some(sink.wanted_outputs())
+            Some(outputs)
         };
         let publish = |cloud: Cloud| {
             sink.publish(&cloud, Scope::ThreeD);

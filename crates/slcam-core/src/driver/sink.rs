@@ -17,9 +17,10 @@ pub trait Sink: Send + Sync {
     /// What the readers want now. It is asked again once the frames are in, for those who came late.
     fn wanted_outputs(&self) -> Vec<Output>;
 
-    /// Whether anyone would notice a capture. Continuous capture pauses while nobody would.
-    fn has_readers(&self) -> bool {
-        !self.wanted_outputs().is_empty()
+    /// The part of that which some reader has room for. Continuous capture computes no more, and pauses while nobody
+    /// would take any message of a capture.
+    fn streamed_outputs(&self) -> Option<Vec<Output>> {
+        Some(self.wanted_outputs()).filter(|outputs| !outputs.is_empty())
     }
 
     /// A capture is about to begin. Any earlier one that has not been published never will be.

@@ -74,6 +74,11 @@ pub fn read_calibration(path: &Path) -> Result<Calibration, FileError> {
     checked(yaml::read(path, FORMAT)?).map_err(|problem| problem.at(path))
 }
 
+/// The same for the text of such a file.
+pub fn parse_calibration(text: &str) -> Result<Calibration, Problem> {
+    checked(yaml::parse_versioned(text, FORMAT)?)
+}
+
 /// Writes a calibration file. One that is there already is first copied, and the copy's path is returned.
 pub fn write_calibration(path: &Path, calibration: &Calibration) -> Result<Option<PathBuf>, FileError> {
     let Metadata { serial_number, date, residuals, volume, board, correction } =

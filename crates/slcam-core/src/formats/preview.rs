@@ -71,7 +71,13 @@ fn scale(range_m: [f32; 2], zoom: u32) -> RgbImage {
 }
 
 /// The range of depth without its outliers.
-fn depth_range_m(points: &[Point]) -> [f32; 2] {
-    let depths_m = || points.iter().filter(|point| point.is_valid()).map(|point| point.position_m[2].into());
+pub fn depth_range_m(points: &[Point]) -> [f32; 2] {
+    let depths_m = || {
+        points
+            .iter()
+            .step_by(points.len() / 100_000 + 1)
+            .filter(|point| point.is_valid())
+            .map(|point| point.position_m[2].into())
+    };
     [0.005, 0.995].map(|share| quantile(depths_m(), share) as f32)
 }

@@ -72,11 +72,11 @@ fn picture(size: Size, reasons: &[u8], counts: &PixelCounts) -> RgbImage {
     let height = size.height.max((Reason::ALL.len() as u32 + 1) * LINE_PX);
     let mut picture = RgbImage::from_pixel(size.width + LEGEND_WIDTH_PX, height, Rgb([255; 3]));
     for (pixel, &reason) in (0..).zip(reasons) {
-        picture.put_pixel(pixel % size.width, pixel / size.width, colour(reason));
+        picture.put_pixel(pixel % size.width, pixel / size.width, Rgb(reason_colour(reason)));
     }
     for (line, (reason, count)) in (0..).zip(counts.iter()) {
         let (left, top) = (size.width + GLYPH_PX, LINE_PX / 2 + line * LINE_PX);
-        let swatch = RgbImage::from_pixel(GLYPH_PX, GLYPH_PX, colour(reason as u8));
+        let swatch = RgbImage::from_pixel(GLYPH_PX, GLYPH_PX, Rgb(reason_colour(reason as u8)));
         image::imageops::replace(&mut picture, &swatch, left.into(), top.into());
         let percent = 100.0 * count as f64 / counts.total() as f64;
         text::draw(
@@ -89,13 +89,14 @@ fn picture(size: Size, reasons: &[u8], counts: &PixelCounts) -> RgbImage {
     picture
 }
 
-fn colour(reason: u8) -> Rgb<u8> {
+/// The colour that pictures give to the pixels with this reason's number.
+pub fn reason_colour(reason: u8) -> [u8; 3] {
     match usize::from(reason) {
-        0 => Rgb([225; 3]),
-        1 => Rgb([0; 3]),
+        0 => [225; 3],
+        1 => [0; 3],
         number => {
             let mut colours = colorous::PAIRED.into_iter().chain([colorous::DARK2[7], colorous::DARK2[3]]);
-            Rgb(colours.nth(number - 1).map_or([255; 3], |colour| colour.as_array()))
+            colours.nth(number - 1).map_or([255; 3], |colour| colour.as_array())
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The frames of one capture, laid out as the decoder reads them.
 
+mod bayer;
+mod bit_depth;
 pub(crate) mod excerpt;
 pub(crate) mod noise;
 pub(crate) mod phase_error;
@@ -8,6 +10,7 @@ mod saturation;
 
 use std::time::Duration;
 
+pub use self::bayer::{BayerPattern, Mosaic};
 pub use self::rig_info::RigInfo;
 use crate::cloud::Cloud;
 use crate::geometry::Size;
@@ -148,6 +151,9 @@ pub struct Frames<'a> {
     bytes: &'a mut [u8],
     untouched: bool,
     on_completed: Option<PlaneListener<'a>>,
+    may_defer_colour: bool,
+    /// If it is set, the colour planes have not been written.
+    pub(crate) deferred_colour: Option<Mosaic>,
     /// How long the camera has waited for its turn to light the scene.
     pub light_wait: Duration,
 }
@@ -159,11 +165,19 @@ impl<'a> Frames<'a> {
     /// Wraps `bytes`, which must be `layout.bytes()` long.
     pub fn new(layout: FrameLayout, bytes: &'a mut [u8]) -> Self {
         assert_eq!(bytes.len(), layout.bytes(), "the memory must fit the layout");
-        Self { layout, bytes, untouched: false, on_completed: None, light_wait: Duration::ZERO }
+        Self {
+            layout,
+            bytes,
+            untouched: false,
+            on_completed: None,
+            may_defer_colour: false,
+            deferred_colour: None,
+            light_wait: Duration::ZERO,
+        }
     }
 
     pub(crate) fn for_pipeline(self, untouched: bool, on_completed: PlaneListener<'a>) -> Self {
-        Self { untouched, on_completed: Some(on_completed), ..self }
+        Self { untouched, on_completed: Some(on_completed), may_defer_colour: true, ..self }
     }
 
     /// The first camera's frames, and the second's if there is one.
@@ -172,19 +186,13 @@ impl<'a> Frames<'a> {
         let (bytes, rest) = self.bytes.split_at_mut(layout.bytes());
         let on_completed = self.on_completed;
         let second = self.layout.of_second_camera().map(|layout| Frames::new(layout, rest));
-        (Frames { layout, bytes, untouched, on_completed, light_wait: Duration::ZERO }, second)
+        (Frames { untouched, on_completed, ..Frames::new(layout, bytes) }, second)
     }
 
     /// The same memory, for a shorter time.
     pub fn reborrow(&mut self) -> Frames<'_> {
         let on_completed = self.on_completed.as_mut().map(|listener| &mut **listener as PlaneListener);
-        Frames {
-            layout: self.layout,
-            bytes: self.bytes,
-            untouched: self.untouched,
-            on_completed,
-            light_wait: Duration::ZERO,
-        }
+        Frames { untouched: self.untouched, on_completed, ..Frames::new(self.layout, self.bytes) }
     }
 
     /// Says that a plane is written, so that it can be uploaded while the next is exposed. A camera

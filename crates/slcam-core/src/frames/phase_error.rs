@@ -94,7 +94,15 @@ impl Measurement {
             Some(level) => self.measure(source, level),
             None => self.unsaturated.get(&source).copied(),
         };
-        self.sources.iter().map(of_source).collect()
+        let mut errors: Vec<_> = self.sources.iter().map(of_source).collect::<Option<_>>()?;
+        // Blur only takes harmonics away. A coarser group that shows fewer has hidden them in the scene's shape.
+        for coarser in (0..errors.len().saturating_sub(1)).rev() {
+            let has_same_steps = self.groups[coarser].group.steps == self.groups[coarser + 1].group.steps;
+            if has_same_steps && errors[coarser][0].abs() < errors[coarser + 1][0].abs() {
+                errors[coarser] = errors[coarser + 1];
+            }
+        }
+        Some(errors)
     }
 
     /// The lines are diagonal, to cross the stripes whichever way they run. Their spacings vary about

@@ -61,7 +61,7 @@ impl RigInfo {
     }
 
     /// Fails unless `calibration` is for this rig.
-    pub(crate) fn check_calibration(&self, calibration: &Calibration) -> Result<(), RigMismatch> {
+    pub fn check_calibration(&self, calibration: &Calibration) -> Result<(), RigMismatch> {
         calibration.check_rig(
             &self.serial_number,
             self.layout.size,

@@ -17,7 +17,7 @@ pub use dlp::{DLPC350_SIZE, LedColour, LedConfig, Leds, LightEngine, is_light_le
 pub use error::ProjectorError;
 pub use listing::{ProjectorListing, list};
 pub use named_patterns::NamedPatterns;
-pub use pattern_images::{write_dlpc350_images, write_pattern_images};
+pub use pattern_images::{pattern_images, write_dlpc350_images, write_pattern_images};
 pub use response::ResponseCurve;
 pub use still_image::{StillImage, StillImageError};
 pub use video::Video;

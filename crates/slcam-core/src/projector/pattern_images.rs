@@ -18,27 +18,32 @@ use crate::pattern::PatternSet;
 #[error("holds {0:?}, which is no earlier pattern; name a new folder")]
 struct NotPatterns(OsString);
 
-/// Writes each frame as a grey PNG, `frame_000.png` onwards, for a display of the given gamma
-/// (1 for a linear one). Returns the files in order.
+/// Each frame, for a display of the given gamma (1 for a linear one).
+pub fn pattern_images(patterns: &PatternSet, gamma: f64) -> Result<impl Iterator<Item = GrayImage>, Problem> {
+    check_gamma(gamma).map_err(|rule| Problem::value("gamma", gamma, rule))?;
+    let (size, response) = (patterns.projector(), ResponseCurve::of_gamma(gamma));
+    Ok(patterns.frames().map(move |(group, step)| {
+        let stripes = StripeImage::of_frame(size, group, step).levels(&response, 1.0);
+        GrayImage::from_fn(size.width, size.height, |x, y| Luma([stripes.at(x, y)]))
+    }))
+}
+
+/// Writes those as PNG files, `frame_000.png` onwards. Returns the files in order.
 pub fn write_pattern_images(
     folder: &Path,
     patterns: &PatternSet,
     gamma: f64,
 ) -> Result<Vec<PathBuf>, FileError> {
-    check_gamma(gamma).map_err(|rule| Problem::value("gamma", gamma, rule).at(folder))?;
+    let images = pattern_images(patterns, gamma).map_err(|problem| problem.at(folder))?;
     let earlier = prepare(folder)?;
-    let size = patterns.projector();
-    let response = ResponseCurve::of_gamma(gamma);
-    let write = |(number, (group, step))| {
-        let stripes = StripeImage::of_frame(size, group, step).levels(&response, 1.0);
-        let image = GrayImage::from_fn(size.width, size.height, |x, y| Luma([stripes.at(x, y)]));
+    let write = |(number, image): (usize, GrayImage)| {
         let path = folder.join(format!("frame_{number:03}.png"));
         whole_file::write(&path, |out| {
             image.write_with_encoder(PngEncoder::new(out)).map_err(io::Error::other)
         })?;
         Ok(path)
     };
-    let paths = patterns.frames().enumerate().map(write).collect::<Result<_, _>>()?;
+    let paths = images.enumerate().map(write).collect::<Result<_, _>>()?;
     remove_leftovers(earlier, paths)
 }
 

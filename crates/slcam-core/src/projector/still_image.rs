@@ -38,6 +38,13 @@ impl StillImage {
         Self(Arc::new(RgbImage::new(size.width, size.height)))
     }
 
+    /// White where `is_lit` says so of a column and a row, and black elsewhere.
+    pub(crate) fn from_fn(size: Size, is_lit: impl Fn(u32, u32) -> bool) -> Self {
+        Self(Arc::new(RgbImage::from_fn(size.width, size.height, |x, y| {
+            Rgb([if is_lit(x, y) { 255 } else { 0 }; 3])
+        })))
+    }
+
     /// From the bytes of an image file, which must have the projector's size.
     pub fn decode(bytes: &[u8], needed: Size) -> Result<Self, StillImageError> {
         let reader =

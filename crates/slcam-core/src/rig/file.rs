@@ -8,8 +8,8 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 
 use super::patterns_entry::Patterns;
-use crate::file::{FileError, Problem, names, yaml};
-use crate::formats::read_calibration;
+use crate::file::{FileError, Problem, names, text, whole_file, yaml};
+use crate::formats::{read_calibration, write_calibration};
 use crate::geometry::{Calibration, RigMismatch, Size};
 use crate::pattern::PatternSet;
 use crate::projector::{LedColour, ProjectorConfig, ProjectorError};
@@ -210,6 +210,33 @@ impl RigFile {
             .check_rig(serial_number, camera, second_camera, projector)
             .map_err(|error| Problem::content(error).at(path))?;
         Ok(Some(calibration.clone()))
+    }
+
+    /// Writes a calibration where the rig file at `path` looks for one, and returns that place. A rig file that
+    /// names none is given a line for it. Each file that changes is copied first.
+    pub fn install_calibration(path: &Path, calibration: &Calibration) -> Result<PathBuf, FileError> {
+        let (text, folder) = (text::read(path)?, path.with_file_name(""));
+        let named =
+            |text: &str| yaml::parse_versioned::<RigEntries>(text, FORMAT).map(|entries| entries.calibration);
+        if let Some(name) = named(&text).map_err(|problem| problem.at(path))? {
+            let place = names::find(&folder, &name);
+            return write_calibration(&place, calibration).map(|_| place);
+        }
+        let place = path.with_extension("calibration.yaml");
+        let entry = format!(
+            "calibration: {}",
+            serde_json::Value::from(place.file_name().unwrap_or_default().to_string_lossy())
+        );
+        // The file keeps its comments and its layout, be that lines or braces.
+        let edits =
+            [format!("{}\n{entry}\n", text.trim_end()), text.replacen('{', &format!("{{{entry}, "), 1)];
+        let rule = "add it by hand, since this file's layout has no place for it";
+        let edited = edits.into_iter().find(|edited| matches!(named(edited), Ok(Some(_))));
+        let edited =
+            edited.ok_or_else(|| Problem::value("calibration", format_args!("not given"), rule).at(path))?;
+        write_calibration(&place, calibration)?;
+        whole_file::back_up(path)?;
+        whole_file::write(path, |out| out.write_all(edited.as_bytes())).map(|()| place)
     }
 
     /// The file that it was read from.

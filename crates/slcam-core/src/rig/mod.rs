@@ -14,6 +14,7 @@ use std::time::SystemTime;
 pub use error::CameraError;
 pub use file::{Purpose, RigFile};
 pub use limits::AcquisitionLimits;
+pub use patterns_entry::parse_patterns;
 pub use replay::Replay;
 pub use simulator::Simulator;
 
@@ -26,6 +27,11 @@ pub trait Camera: Send {
     /// What the frames will be. [`Self::set_acquisitions`] changes its `acquisitions`,
     /// [`Self::code_both_axes`] its `patterns`, and each the layout's count of them.
     fn rig_info(&self) -> &RigInfo;
+
+    /// Itself, if it is the simulator.
+    fn as_simulator(&mut self) -> Option<&mut Simulator> {
+        None
+    }
 
     /// The settings to start with, if it has its own.
     fn settings(&self) -> Option<&Settings> {
@@ -65,7 +71,7 @@ pub trait Camera: Send {
     }
 
     /// Takes one image under even light into `frames`, which have the layout
-    /// [`of_2d`](crate::frames::FrameLayout::of_2d), and returns the time at which it began. Without an
+    /// [`of_2d`](crate::frames::FrameLayout::of_2d), or that and a second camera, and returns the time at which it began. Without an
     /// `acquisition`, the rig's first is used.
     ///
     /// A camera that cannot do this returns `None`; the colour image of a whole

@@ -3,13 +3,27 @@
 use serde::Deserialize;
 use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 
-use crate::pattern::Group;
-use crate::projector::NamedPatterns;
+use crate::file::{Problem, yaml};
+use crate::geometry::Size;
+use crate::pattern::{Group, PatternSet};
+use crate::projector::{NamedPatterns, ProjectorConfig};
 
 #[derive(Clone, Debug)]
 pub(super) enum Patterns {
     Named(NamedPatterns),
     Listed(Vec<Group>),
+}
+
+/// The patterns that such an entry's text stands for, on a video projector that slcam does not drive itself.
+pub fn parse_patterns(text: &str, projector: Size, both_axes: bool) -> Result<PatternSet, Problem> {
+    let config = ProjectorConfig::Video { display: None, output: None, settle_ms: 0.0, gamma: 1.0 };
+    let groups = match yaml::parse(text)? {
+        Patterns::Named(name) => name.groups(&config, projector),
+        Patterns::Listed(groups) => groups,
+    };
+    PatternSet::new(projector, groups)
+        .and_then(|patterns| if both_axes { patterns.on_both_axes() } else { Ok(patterns) })
+        .map_err(Problem::content)
 }
 
 impl Default for Patterns {

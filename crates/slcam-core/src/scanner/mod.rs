@@ -1,5 +1,6 @@
 //! A camera and a decoder together: the library's main entry point.
 
+mod recorded;
 mod source;
 
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use nalgebra::Point2;
 
+pub use self::recorded::{RecordedScans, Sighting, measure_each};
 pub use self::source::{open_live, try_rig};
 use crate::Error;
 use crate::assistant::{self, AmbientLight};
@@ -25,7 +27,7 @@ const MAX_RETAKES: usize = 2;
 
 /// A camera, and the decoder that turns its frames into clouds.
 pub struct Scanner {
-    camera: Box<dyn Camera>,
+    pub(crate) camera: Box<dyn Camera>,
     pub(crate) decoder: Decoder,
     /// Applied to each capture.
     pub settings: Settings,
@@ -141,6 +143,12 @@ impl Scanner {
         Ok(Scan::decode(&mut self.decoder)?)
     }
 
+    /// Takes a capture's frames, and does not decode them.
+    pub fn record(&mut self) -> Result<Recording, Error> {
+        self.acquire()?;
+        Ok(self.decoder.recording()?)
+    }
+
     /// Runs `work` with both of the projector's axes coded, if the rig can. Its frames are not kept.
     pub fn with_both_axes<T>(
         &mut self,
@@ -247,6 +255,7 @@ impl Scanner {
         let settings = Settings {
             pixel_sampling: PixelSampling::All,
             resampling: Resampling::Disabled,
+            crop_images: false,
             ..placed(settings, decoder.camera_pose_at.as_ref(), SystemTime::now())?.without_filters()
         };
         let (region, lens) = (settings.region(), calibration.camera);

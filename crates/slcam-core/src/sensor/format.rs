@@ -1,6 +1,7 @@
 //! The pixel formats that can be decoded.
 
-use super::{BayerPattern, Packing};
+use super::Packing;
+use crate::frames::BayerPattern;
 
 /// What a sensor's samples mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

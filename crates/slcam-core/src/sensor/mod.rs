@@ -2,7 +2,6 @@
 //!
 //! Each kind of camera has a back end: a folder here, and a line in `BACK_ENDS`.
 
-mod bayer;
 mod config;
 mod error;
 mod format;
@@ -17,7 +16,6 @@ use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
-pub use bayer::BayerPattern;
 pub use config::{CameraConfig, SecondCameraConfig, Trigger};
 pub use error::SensorError;
 pub use format::PixelFormat;

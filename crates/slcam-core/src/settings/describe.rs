@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::{Setting, ValueType};
 
+const UNITS: [(&str, &str); 4] = [("_mm", "mm"), ("_mm2", "mm²"), ("_px", "px"), ("_us", "µs")];
+
 /// A struct's settings as one list of numbers, in the order of its schema.
 ///
 /// It is public only as the supertrait of `Schema`, and cannot be named outside this module's parent.
@@ -99,12 +101,19 @@ impl Key {
         Self { children, ..self }
     }
 
-    /// One setting, or one for each child.
-    pub fn settings<T: Field>(self, help: &'static str, default: T, has_effect: bool) -> Vec<Setting> {
+    /// One setting, or one for each child. The `field`'s name ends in its unit.
+    pub fn settings<T: Field>(
+        self,
+        field: &str,
+        help: &'static str,
+        default: T,
+        has_effect: bool,
+    ) -> Vec<Setting> {
         let range = match T::TYPE {
             ValueType::Choice(words) => 0.0..=words.len() as f64 - 1.0,
             _ => self.range,
         };
+        let unit = UNITS.into_iter().find(|(suffix, _)| field.ends_with(suffix)).map_or("", |(_, unit)| unit);
         let setting = |key: String, default: &[f64]| {
             let mut setting = Setting {
                 key,
@@ -112,6 +121,7 @@ impl Key {
                 elements: self.elements,
                 range: range.clone(),
                 default: Value::Null,
+                unit,
                 help: help.trim(),
                 has_effect,
             };
@@ -158,8 +168,8 @@ macro_rules! describe {
             fn schema() -> &'static [Setting] {
                 static SCHEMA: std::sync::LazyLock<Vec<Setting>> = std::sync::LazyLock::new(|| {
                     [
-                        $($key.settings::<$type>(concat!($($doc),+), $default, true),)+
-                        $($other_key.settings::<$other_type>(concat!($($other_doc),+), $other_default, false),)+
+                        $($key.settings::<$type>(stringify!($field), concat!($($doc),+), $default, true),)+
+                        $($other_key.settings::<$other_type>("", concat!($($other_doc),+), $other_default, false),)+
                     ]
                     .concat()
                 });

@@ -6,7 +6,10 @@ use super::{Schema, Setting};
 use crate::frames::noise::STRAY_LEVELS;
 
 /// The one key that format 1 lacks.
-pub(super) const MIN_MODULATION: &str = "Processing.Filters.Noise.Removal.MinModulation";
+const MIN_MODULATION: &str = "Processing.Filters.Noise.Removal.MinModulation";
+const CROP_IMAGES: &str = "RegionOfInterest.Box.CropImages";
+/// The keys that format 1 lacks.
+pub(super) const FORMAT_2_KEYS: [&str; 2] = [MIN_MODULATION, CROP_IMAGES];
 const XYZ: &[&str] = &["x", "y", "z"];
 const MIN_MAX: &[&str] = &["min", "max"];
 
@@ -118,6 +121,8 @@ describe! {
         /// The orientation of the camera in that frame: a quaternion of any length but zero.
         box_camera_orientation: [f64; 4] = [0.0, 0.0, 0.0, 1.0]
             => key("RegionOfInterest.Box.CameraOrientation").list(&["x", "y", "z", "w"]).range(-1e9, 1e9),
+        /// Cuts the cloud and its images down to the rectangle that shows the box.
+        crop_images: bool = false => key(CROP_IMAGES),
     }
     without_effect {
         /// No effect: the rig file chooses the patterns.

@@ -34,6 +34,18 @@ impl Settings {
     /// The lowest `colour_gamma`.
     pub const MIN_GAMMA: f64 = 0.1;
 
+    /// Those that use the most kernels and buffers.
+    pub(crate) fn with_every_filter() -> Self {
+        Self {
+            reflection_mode: ReflectionMode::Global,
+            cluster_removal: true,
+            hole_repair: true,
+            smoothing: true,
+            depth_crop: true,
+            ..Self::default()
+        }
+    }
+
     /// No filter: only the checks of a code's validity.
     pub fn raw() -> Self {
         Self::default().without_filters()

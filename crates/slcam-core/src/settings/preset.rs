@@ -1,9 +1,10 @@
 //! Named settings to start from.
 
-use super::Settings;
+use super::{Schema, Settings};
 
 /// Settings that suit a kind of scene.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Preset {
     /// Only the points that are measured well.
@@ -16,6 +17,17 @@ pub enum Preset {
 impl Preset {
     /// Each one, with its name.
     pub const ALL: [(&str, Self); 2] = [("default", Self::Default), ("shiny", Self::Shiny)];
+
+    /// Its filters in place of those of `others`, whose exposure, sampling, colour and region stay.
+    pub fn applied_to(self, others: &Settings) -> Settings {
+        let mut settings = others.clone();
+        for (key, value) in
+            self.settings().values().iter().filter(|(key, _)| key.starts_with("Processing.Filters."))
+        {
+            settings.set(key, value).expect("a preset's values are in range");
+        }
+        settings
+    }
 
     /// Its settings, which leave the acquisitions to the rig.
     pub fn settings(self) -> Settings {

@@ -27,6 +27,34 @@ impl Settings {
         }
     }
 
+    /// The box's corners in the camera's frame, if it is in use. Bits 0, 1 and 2 of a corner's index tell its side
+    /// along OA, OB and the extents.
+    pub fn box_corners_m(&self) -> Option<[[f64; 3]; 8]> {
+        let origin = Vector3::from(self.box_origin_mm);
+        let [a, b] = [self.box_a_mm, self.box_b_mm].map(|corner| Vector3::from(corner) - origin);
+        let rotation = UnitQuaternion::from_quaternion(Quaternion::from(self.box_camera_orientation));
+        let corner_m = |index: usize| {
+            let [along_a, along_b, along_extents] = [0, 1, 2].map(|bit| index >> bit & 1);
+            let height = a.cross(&b).normalize() * self.box_extents_mm[along_extents];
+            let corner = origin + a * along_a as f64 + b * along_b as f64 + height;
+            (rotation.inverse() * (corner - Vector3::from(self.box_camera_position_mm)) / 1e3).into()
+        };
+        self.box_crop.then(|| std::array::from_fn(corner_m))
+    }
+
+    /// Crops to a box that stands on a rectangle, and rises towards the camera. The first two points, in the
+    /// camera's frame, are one edge of that rectangle, and the third lies on the opposite edge.
+    pub fn set_box_on(&mut self, points_m: [[f64; 3]; 3]) {
+        let [origin, a, third] = points_m.map(|point_m| Vector3::from(point_m) * 1e3);
+        let along = (a - origin).try_normalize(0.0).unwrap_or_default();
+        let b = third - along * along.dot(&(third - origin));
+        let faces_camera = (a - origin).cross(&(b - origin)).dot(&origin) < 0.0;
+        let corners = if faces_camera { [origin, a, b] } else { [origin, b, a] };
+        [self.box_origin_mm, self.box_a_mm, self.box_b_mm] =
+            corners.map(|corner| corner.map(|mm| (mm * 10.0).round() / 10.0).into());
+        *self = Self { box_crop: true, ..self.with_camera_at(&Isometry3::identity()) };
+    }
+
     fn box_planes(&self) -> [[Vector4<f64>; 2]; 3] {
         let origin = Vector3::from(self.box_origin_mm);
         let [a, b] = [self.box_a_mm, self.box_b_mm].map(|corner| Vector3::from(corner) - origin);

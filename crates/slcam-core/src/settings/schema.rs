@@ -75,6 +75,8 @@ pub struct Setting {
     pub range: RangeInclusive<f64>,
     /// The value unless one is chosen.
     pub default: Value,
+    /// That of its numbers, such as `mm`; empty if they have none.
+    pub unit: &'static str,
     /// What it does, in a sentence or two.
     pub help: &'static str,
     /// False for those that are only accepted so that Zivid's files and programs work.

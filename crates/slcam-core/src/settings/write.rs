@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::entry::NOT_SET;
-use super::fields::MIN_MODULATION;
+use super::fields::FORMAT_2_KEYS;
 use super::file::{Document, FORMAT};
 use super::{Acquisition, Schema, Scope, Settings, Settings2d, read_settings};
 use crate::file::{FileError, Problem, whole_file};
@@ -49,20 +49,20 @@ fn to_yaml(scope: Scope, general: &impl Schema, acquisitions: &[Acquisition]) ->
         [] => NOT_SET.into(),
         _ => acquisitions.iter().map(|acquisition| json!({ "Acquisition": tree(acquisition) })).collect(),
     };
-    let format = if has_default_modulation(general) { 1 } else { FORMAT };
+    let format = if FORMAT_2_KEYS.iter().all(|key| has_default(general, key)) { 1 } else { FORMAT };
     let document = Document { format: Some(format), rest: Map::from_iter([(scope.root_key().into(), root)]) };
     serde_saphyr::to_string(&document).expect("plain values can be written")
 }
 
-fn has_default_modulation<T: Schema>(fields: &T) -> bool {
-    fields.get(MIN_MODULATION).ok() == T::default().get(MIN_MODULATION).ok()
+fn has_default<T: Schema>(fields: &T, key: &str) -> bool {
+    fields.get(key).ok() == T::default().get(key).ok()
 }
 
 /// Every setting that has an effect, nested by the parts of its key.
 fn tree<T: Schema>(fields: &T) -> Value {
     let mut tree = json!({});
     for setting in T::schema().iter().filter(|setting| setting.has_effect) {
-        if setting.key == MIN_MODULATION && has_default_modulation(fields) {
+        if FORMAT_2_KEYS.contains(&&*setting.key) && has_default(fields, &setting.key) {
             continue;
         }
         let leaf = setting.key.split('.').fold(&mut tree, |branch, part| &mut branch[part]);

@@ -79,6 +79,41 @@ impl Reason {
             Self::Mismatched => "mismatched",
         }
     }
+
+    /// Why such a pixel has no point, and what would give it one.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Valid => "This pixel has a point.",
+            Self::Unlit => "The projector's light does not show here. The place is in shadow, or very dark.",
+            Self::Noisy => "The patterns are too faint to trust. Add a brighter acquisition.",
+            Self::Clipped => "The pixel is overexposed. Add a darker acquisition.",
+            Self::Ambiguous => {
+                "The stripes cannot be read. Check the focus, or try the patterns for shiny parts."
+            }
+            Self::Inconsistent => "The frames disagree. Light comes from two places, or something moved.",
+            Self::NoIntersection => {
+                "Its code gives no point in front of the rig. That is usually a reflection."
+            }
+            Self::OtherAxis => {
+                "The code on the second axis contradicts the point. That is usually a mirror image."
+            }
+            Self::Edge => {
+                "The pixel mixes two surfaces at an edge, so the contrast distortion filter dropped it."
+            }
+            Self::Reflection => {
+                "Its light came by way of a shiny surface, so the reflection filter dropped it."
+            }
+            Self::Outlier => "The point stood alone, so the outlier filter dropped it.",
+            Self::Cluster => {
+                "The point was in a small patch that touches nothing, so the cluster filter dropped it."
+            }
+            Self::Cropped => "The point lies outside the region of interest.",
+            Self::Unmatched => "The second camera does not see this place.",
+            Self::Mismatched => {
+                "Its code occurs twice in the second camera, or the projector contradicts the match."
+            }
+        }
+    }
 }
 
 /// A number of pixels for each [`Reason`].

@@ -11,7 +11,7 @@ use nalgebra::Isometry3;
 use self::equation::{Givens, Observation, RotationSpread};
 pub use self::poses_file::{RobotPoses, Stop};
 pub use self::result_file::CameraPose;
-pub use self::robot_pose::robot_pose;
+pub use self::robot_pose::{robot_pose, robot_pose_of_matrix};
 use super::{CalibrationError, Detection, MAX_POSES, TargetOrigin, TargetPoses};
 use crate::statistics::{median, rms};
 
@@ -38,11 +38,13 @@ const MAX_SCALE_ERROR_PERCENT: f64 = 0.5;
 const GOOD_DEVIATION_MM: f64 = 2.0;
 
 /// What holds the camera.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 pub enum Mount {
     /// The robot's flange. The board lies still.
+    #[serde(rename = "arm")]
     EyeInHand,
     /// Something fixed to the robot's base. The flange holds the board.
+    #[serde(rename = "fixed")]
     EyeToHand,
 }
 

@@ -1,8 +1,9 @@
 //! A robot's pose, in the forms in which robots write it.
 
-use nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
+use nalgebra::{Isometry3, Matrix4, Quaternion, UnitQuaternion, Vector3};
 
 use crate::calibration::CalibrationError;
+use crate::geometry::nearest_rotation;
 
 /// From a position and a quaternion's x, y, z and w.
 pub fn robot_pose(position_m: [f64; 3], [x, y, z, w]: [f64; 4]) -> Result<Isometry3<f64>, CalibrationError> {
@@ -12,6 +13,18 @@ pub fn robot_pose(position_m: [f64; 3], [x, y, z, w]: [f64; 4]) -> Result<Isomet
         return Ok(Isometry3::from_parts(position.into(), UnitQuaternion::from_quaternion(quaternion)));
     }
     Err(CalibrationError::RobotPose([position.x, position.y, position.z, x, y, z, w]))
+}
+
+/// From a homogeneous matrix.
+pub fn robot_pose_of_matrix(matrix: &Matrix4<f64>) -> Result<Isometry3<f64>, CalibrationError> {
+    let (position, turn) = (matrix.fixed_view::<3, 1>(0, 3), matrix.fixed_view::<3, 3>(0, 0).into_owned());
+    let is_homogeneous = matrix.row(3) == Matrix4::identity().row(3);
+    match nearest_rotation(turn).filter(|it| is_homogeneous && (it.matrix() - turn).amax() < 0.01) {
+        Some(rotation) => {
+            robot_pose(position.into_owned().into(), UnitQuaternion::from(rotation).coords.into())
+        }
+        None => Err(CalibrationError::RobotMatrix(Box::new(matrix.transpose().into()))),
+    }
 }
 
 /// The meaning of three Euler angles.

@@ -26,6 +26,8 @@ struct ColourSource {
     acquisitions: i32,
     frames: i32,
     coloured: i32,
+    red_column: i32,
+    red_row: i32,
     per_full_scale: f32,
 }
 
@@ -39,7 +41,11 @@ pub(super) fn add_to(chain: &mut Chain, target: Option<&DeviceBuffer>) -> Result
     // Colour planes always hold the mean of all acquisitions.
     let first_alone = settings.colour_mode == ColourMode::UseFirstAcquisition && !layout.colour;
     let exposures = &chain.exposures[..if first_alone { 1 } else { layout.acquisitions }];
-    let (planes, acquisitions) = match layout {
+    let mosaic = chain.frames.mosaic.as_ref();
+    let [red_column, red_row] = mosaic.map_or([-1; 2], |mosaic| mosaic.pattern.red_at.map(|at| at as i32));
+    let halo = if mosaic.is_some() { Halo::Pixels(1) } else { Halo::Own };
+    let (planes, acquisitions) = match mosaic {
+        Some(mosaic) => (mosaic.evenly_lit.clone(), layout.acquisitions),
         _ if layout.colour => (layout.first_colour_plane()..layout.planes(), 1),
         _ if layout == layout.of_2d() => (0..1, 1),
         _ => (chain.rig.patterns.colour_frames(), exposures.len()),
@@ -52,6 +58,8 @@ pub(super) fn add_to(chain: &mut Chain, target: Option<&DeviceBuffer>) -> Result
         acquisitions: acquisitions as i32,
         frames: layout.frames as i32,
         coloured: (layout.colour && settings.colour_sampling == ColourSampling::Rgb).into(),
+        red_column,
+        red_row,
         per_full_scale: match settings.colour_sampling {
             ColourSampling::Disabled => 0.0,
             _ => 1.0 / f32::from(layout.full_scale()),
@@ -65,7 +73,7 @@ pub(super) fn add_to(chain: &mut Chain, target: Option<&DeviceBuffer>) -> Result
         Some(target) => target.clone(),
         None => chain.plane("rgba")?,
     };
-    chain.add("colourise", Halo::Own, arguments![frames = chain.frames.on_device(), source, curve, rgba]);
+    chain.add("colourise", halo, arguments![frames = chain.frames.on_device(), source, curve, rgba]);
     Ok(rgba)
 }
 

@@ -32,7 +32,7 @@ use super::{Fault, Session};
 use crate::cloud::Output;
 use crate::frames::RigInfo;
 use crate::frames::noise::Noise;
-use crate::settings::{PixelSampling, ReflectionMode, Settings};
+use crate::settings::{PixelSampling, Settings};
 use crate::verdict::Circumstances;
 
 /// The kernels that follow the decoder.
@@ -281,15 +281,7 @@ impl Kernels {
     pub fn every_stage(&self, session: &Session, frames: &mut FrameStore) -> Result<Vec<Stage<'_>>, Fault> {
         let mut scratch = Scratch::token();
         let token = scratch.get(session, ("token", [0; 2]), CHUNK_BYTES)?;
-        let settings = Settings {
-            pixel_sampling: PixelSampling::By2x2,
-            reflection_mode: ReflectionMode::Global,
-            cluster_removal: true,
-            hole_repair: true,
-            smoothing: true,
-            depth_crop: true,
-            ..Settings::default()
-        };
+        let settings = Settings { pixel_sampling: PixelSampling::By2x2, ..Settings::with_every_filter() };
         let targets = Targets::new(|_| Some(token.clone()), Some(token.clone()));
         let Plan { stages, second, .. } = self.plan(session, &mut scratch, frames, &settings, &targets)?;
         Ok(second.into_iter().flat_map(|second| second.stages).chain(stages).collect())

@@ -11,10 +11,6 @@ use crate::frames::{FrameLayout, Frames, Plane};
 use crate::pattern::PatternSet;
 
 const MAX_BYTES: usize = 4 << 30;
-/// 16-bit files with nothing above this are taken for a camera's 10 or 12 bits.
-const HIGHEST_12_BIT: u16 = 4095;
-/// 14-bit data needs its depth stated only if it clips, which is when it reaches this.
-const CLIPPED_14_BIT: u16 = 16383;
 
 /// A recording's image files, and the layout that the first one's header implies.
 pub(super) struct FrameFiles {
@@ -123,8 +119,9 @@ impl FrameFiles {
         for highest_in_frame in results {
             highest = highest_in_frame?.max(highest);
         }
-        if self.may_hide_fewer_bits && (highest <= HIGHEST_12_BIT || highest == CLIPPED_14_BIT) {
-            let likely_bits = (u16::BITS - highest.leading_zeros()).next_multiple_of(2).max(8);
+        if self.may_hide_fewer_bits
+            && let Some(likely_bits) = FrameLayout::likely_bit_depth(highest)
+        {
             return Err(RecordingError::UnstatedBitDepth { highest, likely_bits }.at(&self.yaml_path));
         }
         colour

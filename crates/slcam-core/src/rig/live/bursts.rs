@@ -111,25 +111,37 @@ impl Bursts {
         acquisition: Acquisition,
         count: usize,
         ending: Ending,
-        mut before: impl FnMut(usize) -> Result<(), CameraError>,
+        before: impl FnMut(usize) -> Result<(), CameraError>,
     ) -> Result<Vec<Samples>, CameraError> {
+        samples::of_burst(layout_of(sensor, count), |frames| {
+            self.trigger_each(sensor, acquisition, frames, ending, before)
+        })
+    }
+
+    /// The same, with the whole frames.
+    pub fn trigger_each(
+        &mut self,
+        sensor: &mut dyn Sensor,
+        acquisition: Acquisition,
+        frames: &mut Frames,
+        ending: Ending,
+        mut before: impl FnMut(usize) -> Result<(), CameraError>,
+    ) -> Result<(), CameraError> {
+        let count = frames.layout().frames;
         let exposure = sensor.set_exposure(acquisition)?.exposure_time();
         let readout = sensor.limits()?.readout;
-        samples::of_burst(layout_of(sensor, count), |frames| {
-            self.repeat(|Self { cancel, pacing, .. }, timing| {
-                *timing = Timing { exposure, period: exposure + readout.max(pacing.gap) };
-                let light =
-                    &mut |cue| if let Cue::Show(frame) = cue { before(frame).map(|()| 1) } else { Ok(0) };
-                let mut burst = Burst {
-                    light,
-                    trigger: &Trigger::Software,
-                    timing: *timing,
-                    pacing: *pacing,
-                    ending,
-                    cancel,
-                };
-                unless_gone(burst.run(sensor, frames, 0..count), sensor)
-            })
+        self.repeat(|Self { cancel, pacing, .. }, timing| {
+            *timing = Timing { exposure, period: exposure + readout.max(pacing.gap) };
+            let light = &mut |cue| if let Cue::Show(frame) = cue { before(frame).map(|()| 1) } else { Ok(0) };
+            let mut burst = Burst {
+                light,
+                trigger: &Trigger::Software,
+                timing: *timing,
+                pacing: *pacing,
+                ending,
+                cancel,
+            };
+            unless_gone(burst.run(sensor, frames, 0..count), sensor)
         })
     }
 
@@ -160,7 +172,7 @@ impl Bursts {
     }
 }
 
-fn layout_of(sensor: &dyn Sensor, frames: usize) -> FrameLayout {
+pub(super) fn layout_of(sensor: &dyn Sensor, frames: usize) -> FrameLayout {
     FrameLayout {
         size: sensor.size(),
         bit_depth: sensor.format().bit_depth,

@@ -1,5 +1,6 @@
 //! What a connected rig takes: a capture's bursts, or one 2D image.
 
+use std::ops::Range;
 use std::time::{Instant, SystemTime};
 
 use super::bursts::Light;
@@ -8,7 +9,7 @@ use super::led_polarity;
 use super::light_lock::LightLock;
 use super::rig::LiveRig;
 use super::video_response::VideoMeter;
-use crate::frames::{FrameLayout, Frames};
+use crate::frames::{FrameLayout, Frames, Mosaic};
 use crate::projector::StillImage;
 use crate::rig::CameraError;
 use crate::sensor::Trigger;
@@ -31,12 +32,7 @@ impl LiveRig {
             stamp.get_or_insert(start);
         }
         drop(light_lock);
-        if let Some(bayer) = devices.sensor.format().bayer {
-            let evenly_lit = self.rig_info.patterns.colour_frames();
-            let planes_of = |acquisition| evenly_lit.clone().map(move |frame| acquisition * count + frame);
-            let sources: Vec<_> = (0..self.acquisitions.wanted.len()).flat_map(planes_of).collect();
-            bayer.fill_colour(frames, &sources);
-        }
+        demosaic(devices, frames, self.rig_info.patterns.colour_frames());
         Ok(stamp.unwrap_or_else(SystemTime::now))
     }
 
@@ -67,15 +63,22 @@ impl LiveRig {
         drop(light_lock);
 
         let count = evenly_lit.len();
-        let sum_at = |pixel| -> usize {
-            evenly_lit.clone().map(|frame| usize::from(burst.sample(frame - first, pixel))).sum()
-        };
-        if let Some(mut plane) = frames.planes().next() {
-            plane.fill((0..layout.size.pixels()).map(|pixel| ((sum_at(pixel) + count / 2) / count) as u16));
+        let ((first_burst, second_burst), (first_image, second_image)) =
+            (burst.into_cameras(), frames.reborrow().into_cameras());
+        for (burst, mut image) in
+            std::iter::once((first_burst, first_image)).chain(second_burst.zip(second_image))
+        {
+            let sum_at = |pixel| -> usize {
+                evenly_lit.clone().map(|frame| usize::from(burst.sample(frame - first, pixel))).sum()
+            };
+            if let Some(mut plane) = image.planes().next() {
+                plane.fill(
+                    (0..burst.layout().size.pixels())
+                        .map(|pixel| ((sum_at(pixel) + count / 2) / count) as u16),
+                );
+            }
         }
-        if let Some(bayer) = devices.sensor.format().bayer {
-            bayer.fill_colour(frames, &[0]);
-        }
+        demosaic(devices, frames, 0..1);
         Ok(stamp)
     }
 
@@ -90,9 +93,7 @@ impl LiveRig {
         let acquisition = self.acquisitions.possible(Acquisition { brightness: 1.0, ..wanted });
         self.still_image = Some(image.clone());
         let stamp = self.bursts.take(devices, Light::Still(image), acquisition, frames, 0..1)?;
-        if let Some(bayer) = devices.sensor.format().bayer {
-            bayer.fill_colour(frames, &[0]);
-        }
+        demosaic(devices, frames, 0..1);
         Ok(stamp)
     }
 
@@ -136,5 +137,11 @@ impl LiveRig {
             self.load(devices)?;
         }
         Ok(())
+    }
+}
+
+fn demosaic(devices: &Devices, frames: &mut Frames, evenly_lit: Range<usize>) {
+    if let Some(pattern) = devices.sensor.format().bayer {
+        frames.demosaic(Mosaic { pattern, evenly_lit });
     }
 }

@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use self::devices::Devices;
 use self::rig::LiveRig;
-pub(crate) use self::try_rig::try_rig;
+pub(crate) use self::try_rig::{BareRig, try_rig};
 pub use self::try_rig::{Step, TrialReport};
 use super::{Camera, CameraError, Purpose, RigFile};
 use crate::file::FileError;

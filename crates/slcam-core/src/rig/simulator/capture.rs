@@ -128,6 +128,10 @@ impl Camera for Simulator {
         &self.rig_info
     }
 
+    fn as_simulator(&mut self) -> Option<&mut Simulator> {
+        Some(self)
+    }
+
     fn limits(&self) -> Option<AcquisitionLimits> {
         Some(AcquisitionLimits::default())
     }
@@ -183,6 +187,12 @@ impl Camera for Simulator {
         let mut possible = AcquisitionLimits::default().nearest(wanted.unwrap_or_default());
         if self.is_projecting() {
             possible.brightness = 1.0;
+        }
+        if let (Some(second), (_, Some(mut frames))) =
+            (&mut self.second_camera, frames.reborrow().into_cameras())
+        {
+            second.still_image.clone_from(&self.still_image);
+            second.render(&mut frames, &[possible], false);
         }
         Ok(Some(self.render(frames, &[possible], false)))
     }

@@ -113,17 +113,23 @@ impl Simulator {
         Ok(simulator)
     }
 
-    /// Traces another scene.
-    pub fn set_scene(&mut self, scene: Scene) {
+    /// The rig as it truly is.
+    pub fn rig(&self) -> &Rig {
+        &self.rig
+    }
+
+    /// Traces another scene, and returns the earlier one.
+    pub fn set_scene(&mut self, scene: Scene) -> Scene {
         if let Some((second, (_, its_scene))) =
             self.second_camera.as_mut().zip(self.rig.of_second_camera(&scene))
         {
             second.set_scene(its_scene);
         }
-        self.scene = scene;
+        let earlier = std::mem::replace(&mut self.scene, scene);
         self.ray_lights = Vec::new();
         let rays = self.rig_info.layout.size.pixels() * self.rays_per_pixel();
         self.ray_lights = (0..rays).into_par_iter().map(|ray| self.ray_light(ray)).collect();
+        earlier
     }
 
     fn follow_motion(&mut self) -> Result<(), CameraError> {

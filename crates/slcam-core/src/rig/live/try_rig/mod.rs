@@ -1,5 +1,6 @@
 //! The first trial of a new rig, step by step. It needs no calibration, and proposes a rig file if there is none.
 
+mod bare_rig;
 mod first_scan;
 mod proposal;
 mod report;
@@ -9,6 +10,7 @@ mod triggers;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub(crate) use self::bare_rig::BareRig;
 use self::report::{Failure, Outcome, Steps};
 pub use self::report::{Step, TrialReport};
 use self::steady_light::{SteadyLight, View};

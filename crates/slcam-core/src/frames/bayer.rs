@@ -3,9 +3,11 @@
 //! Patterns are decoded from the raw mosaic: under white light a pixel's filter only scales its
 //! signal, as the surface's colour does. Only the colour image is interpolated.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
-use crate::frames::Frames;
+use super::Frames;
 
 const GREEN: usize = 1;
 const BLUE: usize = 2;
@@ -17,16 +19,34 @@ pub struct BayerPattern {
     pub red_at: [usize; 2],
 }
 
-impl BayerPattern {
-    /// Fills the colour planes from the mean of the `sources` planes, by bilinear demosaicing.
-    pub(crate) fn fill_colour(self, frames: &mut Frames, sources: &[usize]) {
+/// What a capture's colour planes are to be made from.
+#[derive(Clone, Debug)]
+pub struct Mosaic {
+    /// The sensor's.
+    pub pattern: BayerPattern,
+    /// The frames of each acquisition whose mean is evenly lit.
+    pub evenly_lit: Range<usize>,
+}
+
+impl Frames<'_> {
+    /// Sees to the colour planes, once the other planes are written. A decoder does that itself, on its device.
+    pub fn demosaic(&mut self, mosaic: Mosaic) {
+        if self.may_defer_colour { self.deferred_colour = Some(mosaic) } else { mosaic.fill_colour(self) }
+    }
+}
+
+impl Mosaic {
+    /// Bilinear demosaicing, which kernels/cloud/colour.cl must match exactly.
+    pub(crate) fn fill_colour(&self, frames: &mut Frames) {
         let layout = *frames.layout();
+        let is_source = |plane: &usize| self.evenly_lit.contains(&(plane % layout.frames));
+        let sources: Vec<_> = (0..layout.first_colour_plane()).filter(is_source).collect();
         let (width, height) = (layout.size.width as usize, layout.size.height as usize);
         let sum_at = |pixel| sources.iter().map(|&plane| u32::from(frames.sample(plane, pixel))).sum();
         let sums: Vec<u32> = (0..width * height).map(sum_at).collect();
         let count = 4 * sources.len() as u32;
         let level = |channel: usize, x: usize, y: usize| {
-            let nearest = self.nearest_of_colour(channel, [x, y], [width, height]);
+            let nearest = self.pattern.nearest_of_colour(channel, [x, y], [width, height]);
             let sum: u32 = nearest.iter().map(|(x, y)| sums[y * width + x]).sum();
             ((sum + count / 2) / count) as u16
         };
@@ -35,7 +55,9 @@ impl BayerPattern {
             plane.fill((0..height).flat_map(|y| (0..width).map(move |x| level(channel, x, y))));
         });
     }
+}
 
+impl BayerPattern {
     /// The nearest pixels that have a filter of this colour. If there are only one or two, they repeat.
     fn nearest_of_colour(
         self,
@@ -91,7 +113,7 @@ mod tests {
                 usize::from(pixel % 5 % 2 != red_at[0]) + usize::from(pixel / 5 % 2 != red_at[1])
             };
             frames.planes().next().unwrap().fill((0..20).map(|pixel| rgb[channel(pixel)]));
-            BayerPattern { red_at }.fill_colour(&mut frames, &[0]);
+            frames.demosaic(Mosaic { pattern: BayerPattern { red_at }, evenly_lit: 0..1 });
             assert!(
                 (0..20).all(|pixel| [1, 2, 3].map(|plane| frames.sample(plane, pixel)) == rgb),
                 "{red_at:?}"
