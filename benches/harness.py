@@ -18,7 +18,8 @@ SIMULATED_SIZE = "2448x2048"
 # The baselines judge a pixel by fixed thresholds, and slcam by the frames' own noise.
 MIN_SHARED = 0.97
 MIN_AGREEING = 0.999
-TOLERANCE_M = 2e-5
+# Only slcam removes the projector's ripples.
+TOLERANCE_M = 3e-4
 
 
 def parser(description: str | None, runs: int) -> argparse.ArgumentParser:

@@ -5,10 +5,12 @@ scripts/isolated bash -c 'source ros2/setup.bash && benches/ros2_latency.py RECO
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -17,6 +19,7 @@ from slcam_interfaces.msg import CaptureStats
 from std_srvs.srv import Trigger
 
 RUNS = 30
+PROFILE = Path(__file__).parents[1] / "ros2/slcam/config/shared_memory.xml"
 
 
 def seconds(stamp: Any) -> float:
@@ -83,7 +86,12 @@ def main() -> None:
         ["slcam", "ros2", "--ros-args", "-p", f"file_camera_path:={arguments.recording}"],
         [sys.executable, *sys.argv, "--republish"],
     ]
-    peers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    # As the launch files do, for slcam alone.
+    environments = [os.environ | {"FASTRTPS_DEFAULT_PROFILES_FILE": str(PROFILE)}, dict(os.environ)]
+    peers = [
+        subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL)
+        for command, env in zip(commands, environments, strict=True)
+    ]
     try:
         measure(rclpy.create_node("bench"))
     finally:

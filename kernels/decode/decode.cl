@@ -47,10 +47,11 @@ INLINE Place place_of(const Signal *signal, Noise noise, __global const float *s
 }
 
 INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first,
-                      bool asks_neighbours, bool wants_ratio) {
+                      bool asks_neighbours, bool drops_mixed, bool wants_ratio) {
     Signal signal;
     const Fringes *fringes = &signal.fringes;
     read_signal(pixel, noise, &signal);
+    const ints has_clipped_samples = fringes->is_clipped;
     refit_clipped(pixel, noise, &signal.fringes);
     const floats snr = fringes->amplitude / fringes->deviation;
     const ints faint = (fringes->amplitude < noise.min_amplitude) | (snr < MIN_LIT_SNR);
@@ -77,12 +78,14 @@ INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const 
     code.reason = snr < MIN_LIT_SNR ? REASON_UNLIT : code.reason;
     code.reason = is_clipped ? REASON_CLIPPED : code.reason;
 
-    if (wants_ratio) {
-        const ints valid = code.reason == REASON_VALID;
+    // Light from a second surface also makes samples clip and bits weak. Help must not turn that into a point.
+    const ints valid = code.reason == REASON_VALID, has_had_help = valid & (has_clipped_samples | (signal.pixels > 1.0f));
+    if (wants_ratio || (drops_mixed && ANY(has_had_help))) {
         const floats known_px = valid ? place.position_px : 0.0f;
         const floats coarse = coarse_modulation(pixel, noise, fringes, known_px);
         const ints unmixed = valid & (coarse > 0.0f) & fringes_agree(fringes, snr, known_px);
         code.modulation_ratio = unmixed ? fringes->amplitude / coarse : 0.0f;
+        if (drops_mixed) code.reason = (has_had_help & !unmixed) ? REASON_REFLECTION : code.reason;
     }
     return code;
 }
@@ -90,7 +93,7 @@ INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const 
 #else
 
 INLINE Code read_code(__global const SAMPLE *pixel, Noise noise, __global const float *stripes, int first,
-                      bool asks_neighbours, bool wants_ratio) {
+                      bool asks_neighbours, bool drops_mixed, bool wants_ratio) {
     Signal signal;
     read_signal(pixel, noise, &signal);
     const floats contrast = signal.bits.contrast, mean = signal.bits.mean;
@@ -148,8 +151,8 @@ INLINE Code merged(Code a, Code b) {
 
 // A result that nobody wants is a null pointer. `modulations` and `modulation_ratios` come together.
 __kernel void decode(Span span, __global const SAMPLE *restrict frames, int frames_offset, int acquisitions, __constant Noise *noise,
-                     __global const float *restrict stripes, __global const GridSums *restrict grid, float min_snr, float min_unwrapping_snr,
-                     __global const float *restrict rays,
+                     __global const float *restrict stripes, __global const GridSums *restrict grid,
+                     float min_snr, float min_unwrapping_snr, int drops_mixed, __global const float *restrict rays,
                      __global float *restrict inverse_depth, __global float *restrict codes,
                      __global float *restrict code_surface, __global float *restrict snrs,
                      __global float *restrict modulations,
@@ -162,7 +165,7 @@ __kernel void decode(Span span, __global const SAMPLE *restrict frames, int fram
     for (int acquisition = 0; acquisition < acquisitions; acquisition++) {
         const size_t planes = (size_t)acquisition * PLANE_STRIDE;
         Code code = read_code(frames + planes * FRAMES + first, noise[acquisition], stripes + planes, first,
-                              true, modulation_ratios != 0);
+                              true, drops_mixed, modulation_ratios != 0);
         code.position_px = without_pixel_grid(code.position_px, grid, first, acquisition);
         code.snr = code.reason == REASON_VALID ? code.snr : 0.0f;
         if (acquisition == 0) all = code;

@@ -135,7 +135,7 @@ INLINE ints is_unpaired(__global const SAMPLE *pixel, Noise noise) {
 INLINE void inspect(__global FrameEvidence *evidence, ints inside, __global const SAMPLE *pixel, Noise noise,
                     __global const float *stripes, int first) {
     __global const SAMPLE *before = pixel - ACROSS_STRIPES, *after = pixel + ACROSS_STRIPES;
-    const Code code = read_code(pixel, noise, stripes, first, false, false);
+    const Code code = read_code(pixel, noise, stripes, first, false, false, false);
     const ints has_signal = (code.reason == REASON_VALID) | (code.reason >= REASON_AMBIGUOUS);
     const ints usable = inside & has_signal & (code.snr >= max(MIN_INSPECTED_SNR, MIN_UNWRAPPING_SNR));
 #if defined(WHITE_FRAME) && PHASE_GROUPS == 0

@@ -14,7 +14,7 @@ endif()
 install(PROGRAMS ${SLCAM_PROGRAM} DESTINATION bin RENAME slcam)
 install(PROGRAMS ${SLCAM_PROGRAM} DESTINATION lib/slcam RENAME slcam)
 install(PROGRAMS samples/capture.py DESTINATION lib/slcam)
-install(DIRECTORY launch rviz DESTINATION share/slcam PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY config launch rviz DESTINATION share/slcam PATTERN __pycache__ EXCLUDE)
 install(FILES urdf/slcam.urdf.xacro DESTINATION share/slcam/urdf)
 
 # Only the C++ sample needs rclcpp.

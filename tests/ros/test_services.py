@@ -218,7 +218,9 @@ def test_cropped_images_come_with_their_camera_info(node):
     points, info = pixels(clouds(), "f4"), infos()
     assert (info.height, info.width) == points.shape[:2] and 600 < info.width < 700
     x, y, z = points[100, 200, :3]
-    assert (info.K[0] * x / z + info.K[2], info.K[4] * y / z + info.K[5]) == pytest.approx((200, 100), abs=0.01)
+    assert (info.K[0] * x / z + info.K[2], info.K[4] * y / z + info.K[5]) == pytest.approx(
+        (200, 100), abs=0.01
+    )
 
 
 def test_a_stream_outlasts_frozen_subscribers_and_stops_when_asked(shared_client, replay):

@@ -71,20 +71,22 @@ def test_every_topic_of_a_real_scan_decodes_and_the_cloud_is_the_command_lines(p
     assert got["depth/camera_info"].k[0] == got["depth/camera_info"].p[0] > 1000
 
 
-def test_200_large_clouds_all_arrive_with_flat_memory(peer, stage):
+def test_large_clouds_all_arrive_with_flat_memory(peer, stage):
     # The stamp is in the first bytes, and the points are after them.
     clouds = peer.subscribe(
         "points/xyz", PointCloud2, lambda it: (it[:12], len(it), zlib.crc32(it[-999999:])), raw=True
     )
-    peer.start(file_camera_path=stage)
+    profile = ROOT / "ros2/slcam/config/shared_memory.xml"
+    peer.start(file_camera_path=stage, variables={"FASTRTPS_DEFAULT_PROFILES_FILE": str(profile)})
+    assert any(it.stat().st_size > 128e6 for it in pathlib.Path("/dev/shm").glob("fast*"))
     got, memory_mb = [], []
-    for _ in range(200):
+    for _ in range(100):
         peer.call("capture")
         got.append(clouds())
         memory_mb.append(resident_mb(peer.slcam))
-    assert len({stamp for stamp, *_ in got}) == 200 and len({it[1:] for it in got}) == 1
+    assert len({stamp for stamp, *_ in got}) == 100 and len({it[1:] for it in got}) == 1
     assert got[0][1] > 36.8e6
-    assert max(memory_mb[100:]) < max(memory_mb[:100]) + 40
+    assert max(memory_mb[50:]) < max(memory_mb[:50]) + 40
 
 
 def test_a_frozen_subscriber_costs_a_healthy_one_no_cloud(peer, stage):

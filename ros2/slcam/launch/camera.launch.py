@@ -1,5 +1,8 @@
 """Starts the node. With no arguments it opens the only camera."""
 
+import os
+import shutil
+from pathlib import Path
 from typing import Any
 
 from launch_ros.actions import Node
@@ -46,6 +49,14 @@ PARAMETERS: dict[str, tuple[type, str]] = {
 } | {f"use_latched_publisher_for_{it}": (bool, "Keep the last message") for it in LATCHABLE}
 
 
+def shared_memory_profile() -> dict[str, str]:
+    """Fast DDS takes one file, so the user's comes first. Docker's default /dev/shm is too small."""
+    has_own = {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & os.environ.keys()
+    if has_own or not Path("/dev/shm").is_dir() or shutil.disk_usage("/dev/shm").free < 512 << 20:
+        return {}
+    return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).parents[1] / "config/shared_memory.xml")}
+
+
 def start_node(context: LaunchContext) -> list[Node]:
     given = dict(context.launch_configurations)
     if given["serial_number"]:
@@ -64,6 +75,7 @@ def start_node(context: LaunchContext) -> list[Node]:
         namespace=given["ns"],
         name=given["name"],
         parameters=[it for it in (given["params_file"], values) if it],
+        additional_env=shared_memory_profile(),
         output="screen",
         respawn=respawn,
         respawn_delay=2.0,

@@ -88,11 +88,11 @@ impl ProbeCaptures {
             sampled.filter(|&(pixel, _)| reasons.get(pixel) != Some(&(Reason::Cropped as u8))).unzip();
 
         let Recording { rig_info, mut frames, .. } = recording;
-        let frames = Frames::new(rig_info.layout, &mut frames);
-        let (plan, _) = rig_info.plans_by_use();
-        for index in 0..rig_info.layout.acquisitions {
+        let (layout, (plan, _)) = (rig_info.layout, rig_info.plans_by_use());
+        for index in 0..layout.acquisitions {
             let acquisition = rig_info.acquisitions.get(index).copied().unwrap_or_default();
-            let noise = noise::measure(&frames, plan, index);
+            let noise = noise::measure(&layout, &frames, plan, index);
+            let frames = Frames::new(layout, &mut frames);
             for (&pixel, best) in self.pixels.iter().zip(&mut self.samples) {
                 let new = PixelSample::measure(
                     &frames,

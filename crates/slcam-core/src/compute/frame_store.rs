@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use rayon::prelude::*;
+
 use super::command::Command;
 use super::device_buffer::{DeviceBuffer, Strips};
 use super::host_buffer::HostBuffer;
@@ -125,9 +127,19 @@ impl FrameStore {
         camera * self.layout.planes() * self.layout.plane_stride()
     }
 
-    pub(super) fn noise(&mut self, camera: usize, plan: &AxisPlan, acquisition: usize) -> Noise {
-        let measured = self.meter.measured(&self.layout, plan.axis, acquisition).filter(|_| camera == 0);
-        measured.unwrap_or_else(|| noise::measure(&self.of_camera(camera), plan, acquisition))
+    /// That of each acquisition.
+    pub(super) fn noise(&self, camera: usize, plan: &AxisPlan) -> Vec<Noise> {
+        let layout = self.layout.of_second_camera().filter(|_| camera == 1).unwrap_or(self.layout);
+        let bytes = &self.bytes()[self.first_sample(camera) * layout.sample_bytes()..];
+        let acquisitions = 0..layout.acquisitions;
+        let as_they_came =
+            |acquisition| self.meter.measured(&layout, plan.axis, acquisition).filter(|_| camera == 0);
+        acquisitions.clone().map(as_they_came).collect::<Option<_>>().unwrap_or_else(|| {
+            acquisitions
+                .into_par_iter()
+                .map(|acquisition| noise::measure(&layout, bytes, plan, acquisition))
+                .collect()
+        })
     }
 
     pub(super) fn on_device(&self) -> DeviceBuffer {

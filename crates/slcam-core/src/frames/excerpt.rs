@@ -58,10 +58,14 @@ impl Excerpt {
     }
 }
 
-pub(super) fn sample_at(layout: &FrameLayout, frame: &[u8], pixel: usize) -> u16 {
-    read::<1>(layout, frame, pixel)[0]
+pub(super) fn samples_at(layout: &FrameLayout, frame: &[u8], pixels: &[usize]) -> Vec<u16> {
+    match layout.sample_bytes() {
+        1 => pixels.iter().map(|&pixel| frame[pixel].into()).collect(),
+        _ => pixels.iter().map(|&pixel| u16::from_ne_bytes(frame.as_chunks().0[pixel])).collect(),
+    }
 }
 
+#[inline]
 fn read<const N: usize>(layout: &FrameLayout, frame: &[u8], first_pixel: usize) -> [u16; N] {
     let bytes = &frame[first_pixel * layout.sample_bytes()..][..N * layout.sample_bytes()];
     match layout.sample_bytes() {

@@ -237,10 +237,6 @@ impl<'a> Frames<'a> {
         }
     }
 
-    pub(crate) fn plane(&self, plane: usize) -> &[u8] {
-        &self.bytes[self.layout.plane_bytes(plane)]
-    }
-
     /// The shape of the frames.
     pub fn layout(&self) -> &FrameLayout {
         &self.layout

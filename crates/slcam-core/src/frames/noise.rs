@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use super::excerpt::{Excerpt, Patch, RUN_PIXELS, Run};
 use super::phase_error::{self, PhaseError};
-use super::{FrameLayout, Frames, saturation};
+use super::{FrameLayout, saturation};
 use crate::pattern::AxisPlan;
 use crate::statistics::median;
 
@@ -49,64 +49,83 @@ struct PixelNoise {
 /// Measures one acquisition as its frames come in, so that little is left to do after the last.
 #[derive(Clone)]
 pub(crate) struct Measurement {
-    smooth_frames: Vec<usize>,
-    fringe_frames: Range<usize>,
-    /// By frame.
-    excerpts: HashMap<usize, Excerpt>,
-    /// The noise of a sensor that saturates only at its full scale, once the smooth frames are in.
-    unsaturated: Option<Noise>,
+    excerpts: Excerpts,
     phase_errors: phase_error::Measurement,
 }
 
-pub(crate) fn measure(frames: &Frames, plan: &AxisPlan, acquisition: usize) -> Noise {
-    let layout = frames.layout();
+#[derive(Clone)]
+struct Excerpts {
+    smooth_frames: Vec<usize>,
+    fringe_frames: Range<usize>,
+    by_frame: HashMap<usize, Excerpt>,
+    /// The noise of a sensor that saturates only at its full scale, once the smooth frames are in.
+    unsaturated: Option<Noise>,
+}
+
+/// For frames that are all there. `bytes` are one camera's.
+pub(crate) fn measure(layout: &FrameLayout, bytes: &[u8], plan: &AxisPlan, acquisition: usize) -> Noise {
+    let frames = || {
+        (0..layout.frames)
+            .map(|frame| (frame, &bytes[layout.plane_bytes(acquisition * layout.frames + frame)]))
+    };
     let mut measurement = Measurement::new(layout, plan);
-    for frame in 0..layout.frames {
-        measurement.add(layout, frame, frames.plane(acquisition * layout.frames + frame));
-    }
+    let Measurement { excerpts, phase_errors } = &mut measurement;
+    rayon::join(
+        || frames().for_each(|(frame, bytes)| phase_errors.add(layout, frame, bytes)),
+        || frames().for_each(|(frame, bytes)| excerpts.add(layout, frame, bytes)),
+    );
     measurement.result(layout).expect("it has had every frame")
 }
 
 impl Measurement {
     pub fn new(layout: &FrameLayout, plan: &AxisPlan) -> Self {
-        Self {
+        let excerpts = Excerpts {
             smooth_frames: plan.smooth_frames(),
             fringe_frames: plan.finest_phase().map_or(0..0, |fringes| fringes.frames()),
-            excerpts: HashMap::new(),
+            by_frame: HashMap::new(),
             unsaturated: None,
-            phase_errors: phase_error::Measurement::new(layout, plan),
-        }
+        };
+        Self { excerpts, phase_errors: phase_error::Measurement::new(layout, plan) }
     }
 
     /// Takes a frame that the camera has written, or written again.
     pub fn add(&mut self, layout: &FrameLayout, frame: usize, bytes: &[u8]) {
         self.phase_errors.add(layout, frame, bytes);
-        let is_smooth = self.smooth_frames.contains(&frame);
-        if is_smooth || self.fringe_frames.contains(&frame) {
-            self.excerpts.insert(frame, Excerpt::of(layout, bytes, is_smooth));
-        }
-        if is_smooth {
-            self.unsaturated =
-                self.smooth_excerpts().map(|smooth| noise_of(layout, &smooth, layout.clip_level()));
-        }
+        self.excerpts.add(layout, frame, bytes);
     }
 
     /// Nothing while a frame is missing.
     pub fn result(&self, layout: &FrameLayout) -> Option<Noise> {
-        let fringes: Vec<_> =
-            self.fringe_frames.clone().map(|frame| self.excerpts.get(&frame)).collect::<Option<_>>()?;
-        let saturation_level = saturation::level(&fringes).filter(|&level| level < layout.clip_level());
-        let noise = match saturation_level {
-            Some(level) => noise_of(layout, &self.smooth_excerpts()?, level),
-            None => self.unsaturated.clone()?,
-        };
-        let highest_sample = self.excerpts.values().flat_map(Excerpt::samples).copied().max().unwrap_or(0);
-        let phase_errors = self.phase_errors.result(saturation_level)?;
-        Some(Noise { saturation_level, highest_sample, phase_errors, ..noise })
+        let noise = self.excerpts.noise(layout)?;
+        Some(Noise { phase_errors: self.phase_errors.result(noise.saturation_level)?, ..noise })
+    }
+}
+
+impl Excerpts {
+    fn add(&mut self, layout: &FrameLayout, frame: usize, bytes: &[u8]) {
+        let is_smooth = self.smooth_frames.contains(&frame);
+        if is_smooth || self.fringe_frames.contains(&frame) {
+            self.by_frame.insert(frame, Excerpt::of(layout, bytes, is_smooth));
+        }
+        if is_smooth {
+            self.unsaturated = self.smooth().map(|smooth| noise_of(layout, &smooth, layout.clip_level()));
+        }
     }
 
-    fn smooth_excerpts(&self) -> Option<Vec<&Excerpt>> {
-        self.smooth_frames.iter().map(|frame| self.excerpts.get(frame)).collect()
+    fn noise(&self, layout: &FrameLayout) -> Option<Noise> {
+        let fringes: Vec<_> =
+            self.fringe_frames.clone().map(|frame| self.by_frame.get(&frame)).collect::<Option<_>>()?;
+        let saturation_level = saturation::level(&fringes).filter(|&level| level < layout.clip_level());
+        let noise = match saturation_level {
+            Some(level) => noise_of(layout, &self.smooth()?, level),
+            None => self.unsaturated.clone()?,
+        };
+        let highest_sample = self.by_frame.values().flat_map(Excerpt::samples).copied().max().unwrap_or(0);
+        Some(Noise { saturation_level, highest_sample, ..noise })
+    }
+
+    fn smooth(&self) -> Option<Vec<&Excerpt>> {
+        self.smooth_frames.iter().map(|frame| self.by_frame.get(frame)).collect()
     }
 }
 

@@ -13,7 +13,7 @@ use std::f32::consts::TAU;
 use nalgebra::{Complex, SMatrix, SVector};
 
 use super::FrameLayout;
-use super::excerpt::sample_at;
+use super::excerpt::samples_at;
 use crate::pattern::{AxisPlan, Phase, Placed};
 use crate::statistics::{median, quantile, scattered};
 
@@ -37,8 +37,8 @@ pub(super) struct Measurement {
     groups: Vec<Placed<Phase>>,
     /// For each group, the one that is measured in its place.
     sources: Vec<usize>,
-    /// The camera's pixels for each of the projector's, roughly.
-    magnification: f64,
+    /// For each group, the pixels on its lines. From a list, many cache misses can be under way at once.
+    pixels: Vec<Vec<usize>>,
     /// By frame: the samples along its group's lines.
     samples: HashMap<usize, Vec<u16>>,
     /// By group, for a sensor that saturates only at its full scale.
@@ -66,10 +66,13 @@ impl Measurement {
                 |other: &Placed<Phase>| other.group.steps == steps && other.group.period_px <= longest_px;
             plan.phases.iter().position(fits).unwrap_or(own)
         };
+        let magnification = f64::from(layout.size.along(plan.axis)) / f64::from(plan.extent_px);
+        let on_lines =
+            |placed: &Placed<Phase>| Self::pixels_on_lines(layout, &placed.group, magnification).collect();
         Self {
             groups: plan.phases.clone(),
             sources: plan.phases.iter().enumerate().map(source_of).collect(),
-            magnification: f64::from(layout.size.along(plan.axis)) / f64::from(plan.extent_px),
+            pixels: plan.phases.iter().map(on_lines).collect(),
             samples: HashMap::new(),
             unsaturated: HashMap::new(),
         }
@@ -81,8 +84,7 @@ impl Measurement {
         else {
             return;
         };
-        let pixels = self.pixels_on_lines(layout, &self.groups[group].group);
-        self.samples.insert(frame, pixels.map(|pixel| sample_at(layout, bytes, pixel)).collect());
+        self.samples.insert(frame, samples_at(layout, bytes, &self.pixels[group]));
         if let Some(error) = self.measure(group, layout.clip_level()) {
             self.unsaturated.insert(group, error);
         }
@@ -107,9 +109,14 @@ impl Measurement {
 
     /// The lines are diagonal, to cross the stripes whichever way they run. Their spacings vary about
     /// half of the ripple's wavelength, so that no term hides from all of them.
-    fn pixels_on_lines(&self, layout: &FrameLayout, group: &Phase) -> impl Iterator<Item = usize> + use<> {
+    /// `magnification` is about the camera's pixels for each of the projector's.
+    fn pixels_on_lines(
+        layout: &FrameLayout,
+        group: &Phase,
+        magnification: f64,
+    ) -> impl Iterator<Item = usize> + use<> {
         let (width, height) = (layout.size.width as usize, layout.size.height as usize);
-        let half_ripple_px = self.magnification * group.period_px / f64::from(2 * group.steps);
+        let half_ripple_px = magnification * group.period_px / f64::from(2 * group.steps);
         let widest_px = width.min(height) / (4 * LINE_SAMPLES);
         let lines = scattered(LINES, height).enumerate().filter(move |_| widest_px > 0);
         lines.flat_map(move |(line, row)| {

@@ -79,8 +79,7 @@ impl AxisKernels {
             Axis::Rows => ["rows' noise", "rows' stripes", "rows' pixel grid"],
         };
         let acquisitions = chain.exposures.len();
-        let measured: Vec<_> =
-            (0..acquisitions).map(|index| chain.frames.noise(chain.camera, &self.plan, index)).collect();
+        let measured = chain.frames.noise(chain.camera, &self.plan);
         // The kernels' `Noise`, whose size depends on the patterns.
         let for_device = |(noise, exposure): (&Noise, &f32)| {
             let clip_level = noise.saturation_level.unwrap_or(chain.rig.layout.clip_level()).into();
@@ -122,11 +121,14 @@ impl AxisKernels {
             Some(calibration) => Some(chain.intrinsics_and_rays(&calibration.camera)?.1),
             None => None,
         };
+        // Where there are two cameras, each checks the other.
+        let drops_mixed = i32::from(settings.reflection_removal && planes.code_surface.is_none());
         let arguments = arguments![
             stripes,
             grid,
             min_snr = min_snr as f32,
             min_unwrapping_snr = min_unwrapping_snr as f32,
+            drops_mixed,
             rays,
             inverse_depth = planes.inverse_depth,
             codes = planes.codes,
