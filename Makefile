@@ -80,10 +80,12 @@ test-python: $(TOOLS)/maturin
 	$(TOOLS)/pip install -q --force-reinstall --no-deps $(TARGET)/wheels/pyslcam-*.whl
 	scripts/isolated $(TOOLS)/python -m pytest -q --durations=5 tests/python
 
-soak: ros
+soak: export SLCAM_SOAK_CAPTURES ?= 5000
+soak: ros ros2
 	@scripts/set-up test
 	$(CARGO) build --release --locked --example fake-rig
-	SLCAM_SOAK_CAPTURES=5000 scripts/isolated $(PYTHON) -m pytest -q -s tests/ros/hardware/test_soak.py
+	scripts/isolated $(PYTHON) -m pytest -q -s tests/ros/hardware/test_soak.py
+	scripts/isolated bash -c 'source ros2/setup.bash && python3 -m pytest -q -s tests/ros2/test_soak.py'
 
 lint:
 	@scripts/set-up build lint test

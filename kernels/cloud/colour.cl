@@ -40,7 +40,7 @@ INLINE ints sum_at(__global const uchar *frames, ColourSource source, ints pixel
 // Mirrored at the image's edges, which keeps a neighbour's colour.
 INLINE ints mirrored(ints at, int extent) {
     at = at < 0 ? -at : at >= extent ? 2 * extent - 2 - at : at;
-    return (at < 0) | (at >= extent) ? (ints)0 : at;
+    return ((at < 0) | (at >= extent)) ? (ints)0 : at;
 }
 
 // The exact quotient, rounded. Whole vectors cannot be divided quickly.

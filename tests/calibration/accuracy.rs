@@ -44,14 +44,14 @@ fn a_twentieth_of_a_degree_fails_about_any_axis() {
 }
 
 #[test]
-fn a_true_rig_passes_200_checks() {
+fn a_true_rig_passes_every_check() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
     let mut any = |limit: f64| random.random_range(-limit..limit);
     let mut rig = rig(SMALL);
     rig.rays_per_side = 2;
     let mut decoder = None;
     let mut largest_mm = 0f64;
-    for seed in 0..50 {
+    for seed in 0..crate::common::trials(50) as u64 {
         let place = pose([any(70.0), any(25.0), 800.0 + any(70.0)], [any(25.0), any(25.0), any(20.0)]);
         rig.seed = seed;
         let mut simulator = Simulator::new(rig.clone(), scene(&board(), place)).unwrap();
@@ -64,7 +64,7 @@ fn a_true_rig_passes_200_checks() {
             largest_mm = largest_mm.max(accuracy.error_mm);
         }
     }
-    println!("200 checks pass; the largest error that one states is {largest_mm:.3} mm");
+    println!("all checks pass; the largest error that one states is {largest_mm:.3} mm");
 }
 
 #[test]

@@ -195,3 +195,8 @@ pub fn sphere(points: &[Vector3<f64>]) -> (Vector3<f64>, f64) {
     let centre = Vector3::new(fit[0], fit[1], fit[2]);
     (centre, (fit[3] + centre.norm_squared()).sqrt())
 }
+
+/// How many of its random trials a test runs: all of them if `SLCAM_ALL_TRIALS` is set, and else a fifth.
+pub fn trials(all: usize) -> usize {
+    if std::env::var_os("SLCAM_ALL_TRIALS").is_some() { all } else { all / 5 }
+}

@@ -27,8 +27,8 @@ def python(bench, code, **variables):
 
 def test_settings_the_assistant_and_a_saved_capture(tmp_path):
     with pyslcam.Scanner.simulate(settings={"Acquisitions": [{"ExposureTime": 300}]}) as scanner:
-        chosen = scanner.run_assistant(0.5, mains_hz=50)
-        assert chosen[0]["ExposureTime"] % 10_000 == 0
+        chosen = scanner.run_assistant(0.5, mains_hz=60)
+        assert chosen[0]["ExposureTime"] in (8333, 16667)
         scanner.set_settings(scanner.get_settings() | {SMOOTHING: True})
         assert scanner.get_settings()[SMOOTHING] and scanner.get_settings()["Acquisitions"] == chosen
         capture = scanner.capture()

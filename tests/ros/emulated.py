@@ -59,11 +59,12 @@ class Bench:
         self.devices = self.start_fake_rig(*arguments, *files)
         self.env |= json.loads(self.devices.stdout.readline())["env"]
 
-    def start_dlp_rig(self, is_stereo=False):
+    def start_dlp_rig(self, is_stereo=False, *arguments, **entries):
         """With its rig file."""
         second = ["--usb", SECOND_SERIAL, "--stereo"] if is_stereo else []
-        self.start("--usb", SERIAL, "--projector", "dlpc900", *second)
-        self.write_rig(SERIAL, **DLP, second_camera={"serial_number": SECOND_SERIAL} if is_stereo else None)
+        self.start("--usb", SERIAL, "--projector", "dlpc900", *second, *arguments)
+        entries["second_camera"] = {"serial_number": SECOND_SERIAL} if is_stereo else None
+        self.write_rig(SERIAL, **DLP, **entries)
 
     def tell(self, *words):
         print(*words, file=self.devices.stdin, flush=True)

@@ -5,8 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from emulated import SECOND_SERIAL, SERIAL
-from harness import SLCAM, wait_for
+from harness import SLCAM
 from peer import LATCHED, first
 from rcl_interfaces.msg import Log
 from sensor_msgs.msg import PointCloud2
@@ -59,15 +58,3 @@ def test_the_doctor_names_the_middleware_and_the_types():
     report = subprocess.run([SLCAM, "doctor"], capture_output=True, text=True).stdout
     assert f"distribution: {os.environ['ROS_DISTRO']}" in report and "middleware: rmw_" in report
     assert "slcam_interfaces, zivid_interfaces, tf2_msgs" in report
-
-
-@pytest.mark.parametrize("bench", ["stereo"], indirect=True)
-def test_unplugging_either_of_two_cameras_fails_the_capture_until_it_is_back(peer, bench):
-    clouds = peer.subscribe("points/xyz", PointCloud2, lambda cloud: cloud.width)
-    peer.start(serial_number=SERIAL, variables=bench.env)
-    for which, serial in [("second ", SECOND_SERIAL), ("", SERIAL)]:
-        bench.tell(f"{which}unplug-after 6")
-        peer.refused(f"camera {serial} is disconnected", "capture")
-        bench.tell(f"{which}replug camera")
-        wait_for(lambda: peer.ask("capture").success, "a capture")
-        assert clouds() == 320

@@ -11,7 +11,7 @@ import zlib
 import numpy
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from harness import ROOT, SLCAM, pixels, wait_for
+from harness import ROOT, SLCAM, pixels, usage, wait_for
 from peer import LATCHED, first
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
@@ -38,11 +38,6 @@ try:
 except KeyboardInterrupt:
     node.destroy_node()
 """
-
-
-def resident_mb(process):
-    status = pathlib.Path(f"/proc/{process.popen.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
 
 
 def test_every_topic_of_a_real_scan_decodes_and_the_cloud_is_the_command_lines(peer, stage):
@@ -83,7 +78,7 @@ def test_large_clouds_all_arrive_with_flat_memory(peer, stage):
     for _ in range(100):
         peer.call("capture")
         got.append(clouds())
-        memory_mb.append(resident_mb(peer.slcam))
+        memory_mb.append(usage(peer.slcam).resident_mb)
     assert len({stamp for stamp, *_ in got}) == 100 and len({it[1:] for it in got}) == 1
     assert got[0][1] > 36.8e6
     assert max(memory_mb[50:]) < max(memory_mb[:50]) + 40

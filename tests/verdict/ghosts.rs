@@ -1,6 +1,8 @@
 //! What the default filters leave in a bin with four glossy walls.
 
 use slcam_core::cloud::Output;
+use slcam_core::frames::Recording;
+use slcam_core::rig::Replay;
 use slcam_core::rig::simulator::{Rig, Scene, Simulator};
 use slcam_core::scanner::Scanner;
 
@@ -28,7 +30,8 @@ fn scan_glossy_bin(mut rig: Rig) -> Percentages {
     let [table, bin] = [0, 1].map(|index| scene.objects[index].reflectance);
     rig.rays_per_side = 2;
     rig.colour = false;
-    let [camera, simulator] = [(); 2].map(|()| Simulator::new(rig.clone(), scene.clone()).unwrap());
+    let mut simulator = Simulator::new(rig, scene).unwrap();
+    let camera = Replay::from(Recording::acquire(&mut simulator).unwrap());
     let cloud = Scanner::open(camera, &Default::default()).unwrap().capture(&[Output::Depth]).unwrap();
 
     let (mut errors_m, mut part_errors_m) = (Vec::new(), Vec::new());

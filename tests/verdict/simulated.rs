@@ -62,7 +62,7 @@ fn the_other_named_sets_and_micro_phase_show_frames_that_are_out_of_step() {
 }
 
 #[test]
-fn none_of_a_thousand_noisy_captures_is_bad() {
+fn no_noisy_capture_is_bad() {
     let phases = |periods_px: [f64; 3]| {
         periods_px.map(|period_px| Group::Phase(Phase::new(Axis::Columns, period_px, 4)))
     };
@@ -82,7 +82,7 @@ fn none_of_a_thousand_noisy_captures_is_bad() {
         rig.patterns = patterns;
         let mut decoder =
             Decoder::open(&record(rig.clone(), Scene::demo()).rig_info, &ComputeOptions::default()).unwrap();
-        for scene in [Scene::demo(), Scene::bin()].into_iter().cycle().take(20) {
+        for scene in [Scene::demo(), Scene::bin()].into_iter().cycle().take(crate::common::trials(20)) {
             rig.seed = random.random();
             rig.exposures = vec![random.random_range(0.3..1.2)];
             rig.ambient = random.random_range(0.0..0.5);

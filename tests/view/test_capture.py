@@ -42,7 +42,7 @@ def test_the_stage_scan_is_drawn_and_measures_as_its_cloud_does(view, bench):
     drawn = cv2.cvtColor(picture, cv2.COLOR_BGR2HSV)
     assert ((drawn[..., 1] > 128) & (drawn[..., 2] > 60)).mean() > 0.1
 
-    page.click("#cloud")
+    page.click("#cloud", position={"x": 250, "y": 300})
     view.reads("measurement", "SNR")
     first = [int(page.input_value(field)) for field in ("#row", "#column")]
     assert picked_point_mm(view) == pytest.approx(1000 * cloud[tuple(first)], abs=0.001)

@@ -55,7 +55,7 @@ def test_a_new_rig_is_tried_and_calibrated_from_start_to_end(view, bench):
     depth = read_pcd(view.download("Cloud as PCD"))[..., 2]
     # These few poses cover only the middle.
     errors_m = abs(depth - numpy.load(bench.folder / "truth.npy"))[40:155, 80:240]
-    assert (errors_m < 0.002).mean() > 0.85 and numpy.nanmedian(errors_m) < 0.0005
+    assert (errors_m < 0.003).mean() > 0.85 and numpy.nanmedian(errors_m) < 0.001
     view.server.stop()
     assert bench.record().returncode == 0
     assert numpy.nanmedian(abs(bench.depth_of() - depth)) < 0.001

@@ -82,7 +82,9 @@ impl Topic {
 
     /// Whether some subscriber would drop neither the next message nor one that is already being made.
     pub fn has_room(&self) -> bool {
-        self.state.lock().subscribers.values().any(|subscriber| subscriber.waiting.is_empty())
+        let unsent =
+            |subscriber: &Subscriber| subscriber.waiting.len() + usize::from(subscriber.sending.is_some());
+        self.state.lock().subscribers.values().any(|subscriber| unsent(subscriber) < self.delivery.waiting)
     }
 
     /// Never blocks.

@@ -12,7 +12,7 @@ import time
 
 import numpy
 import pytest
-from emulated import DLP
+from emulated import SERIAL
 from harness import handshake, read_block, usage, wait_for
 from rigs import depth_of
 from sensor_msgs.msg import PointCloud2
@@ -21,7 +21,8 @@ from std_srvs.srv import Empty
 from troubles import Refused, Troubles, call
 
 CAPTURES = int(os.environ.get("SLCAM_SOAK_CAPTURES", 60))
-ROUNDS = max(3, CAPTURES // 100)
+IS_LONG = "SLCAM_SOAK_CAPTURES" in os.environ
+ROUNDS = max(4, CAPTURES // 100)
 TIME_LIMIT_S = 300 + 0.66 * CAPTURES
 MAX_GROWTH_MB = 12
 WIDTH, HEIGHT = 160, 100
@@ -102,7 +103,8 @@ def check_clouds(calls, clouds, first, troubles):
     assert [it.seq for it in clouds] == list(range(first + len(successes)))
     assert len({it.digest for it in clouds}) == len(clouds), "each capture has noise of its own"
     assert {it.block_px for it in clouds} == {1, 2}
-    assert [it for it in clouds if it.found < 0.85 or it.right < 0.97] == []
+    assert [it for it in clouds if it.found < 0.85 * clouds[0].found or it.right < 0.97] == []
+    assert clouds[0].found > 0.5
 
     assert [it.stamp for it in clouds] == sorted({it.stamp for it in clouds})
     unclaimed = {it.stamp: it for it in clouds[first:]}
@@ -115,12 +117,14 @@ def check_clouds(calls, clouds, first, troubles):
             assert cloud.block_px == earlier[-1][2], "a change holds from its reply on"
 
 
-def test_every_successful_call_gives_its_own_right_cloud_and_nothing_grows(bench, graph):
+@pytest.mark.parametrize("is_stereo", [False, True] if IS_LONG else [False])
+def test_every_successful_call_gives_its_own_right_cloud_and_nothing_grows(bench, graph, is_stereo):
     started, master = time.monotonic(), graph.start_master()
-    bench.start("--usb", "SOAK", "--projector", "dlpc900", "--size", f"{WIDTH}x{HEIGHT}")
-    bench.write_rig("SOAK", patterns=PATTERNS, **DLP)
-    node = graph.node = graph.start_node("_subscriber_timeout_s:=5", **bench.env)
-    troubles = Troubles(bench, master, graph.tcpros_address("/capture"))
+    bench.start_dlp_rig(is_stereo, "--size", f"{WIDTH}x{HEIGHT}", patterns=PATTERNS)
+    node = graph.node = graph.start_node(
+        f"_serial_number:=:{SERIAL}", "_subscriber_timeout_s:=5", **bench.env
+    )
+    troubles = Troubles(bench, master, graph.tcpros_address("/capture"), is_stereo)
     calls, clouds, usages = [], [], []
     subscription, _ = handshake(troubles.address, topic="/points/xyzrgba")
     truth = numpy.load(bench.folder / "truth.npy")

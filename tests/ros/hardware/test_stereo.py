@@ -9,7 +9,7 @@ from emulated import DLP
 from harness import PATIENCE_S, wait_for
 from rigs import VIDEO, depth_of, diagnostics
 from sensor_msgs.msg import PointCloud2
-from test_calibration import BOARD_FLAGS, PLACES, Guide, put_board
+from test_calibration import BOARD_FLAGS, PLACES, Guide
 from test_usb import is_connected
 from tf2_msgs.msg import TFMessage
 
@@ -64,7 +64,7 @@ def test_a_new_pair_is_tried_calibrated_and_checked_and_a_swap_is_named(bench, r
     bench.write_rig(FIRST, calibration="new.yaml", **DLP, **PAIR)
     guide = Guide(bench, "calibrate", "--serial", FIRST)
     for place in PLACES:
-        put_board(bench, place)
+        bench.tell("board", *place)
         assert "Kept 35 of 35" in guide.type("")
     said = guide.type("done")
     assert guide.process.wait(PATIENCE_S) == 0 and "second camera" in said, said

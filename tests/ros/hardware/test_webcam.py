@@ -7,7 +7,7 @@ import numpy
 from harness import SLCAM, wait_for
 from rigs import depth_of
 from sensor_msgs.msg import PointCloud2
-from test_calibration import PLACES, Guide, put_board
+from test_calibration import PLACES, Guide
 
 SERIAL = "WC0042"
 RIG = {"projector": {"kind": "video"}, "acquisitions": [{"exposure_time_us": 16667, "brightness": 0.7}]}
@@ -41,7 +41,7 @@ def test_from_nothing_to_a_cloud_by_the_manual_with_a_lagging_projector_of_an_s_
     assert trial.returncode == 0, trial.stdout + trial.stderr
     guide = Guide(bench)
     for place in PLACES:
-        put_board(bench, place)
+        bench.tell("board", *place)
         guide.type("")
     said = guide.type("done")
     assert guide.process.wait(60) == 0, said

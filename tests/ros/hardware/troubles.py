@@ -41,11 +41,11 @@ def call(stream, service, *fields):
 
 
 class Troubles:
-    def __init__(self, bench, master, address):
+    def __init__(self, bench, master, address, is_stereo):
         self.bench, self.graph, self.master, self.address = bench, bench.graph, master, address
         self.dice = random.Random(1)
         self.visits = 0
-        # From when to when a device was away.
+        # From when to when a device or the scene was away.
         self.outages = []
         # When each change of settings was asked for and confirmed, and the pixels a side of its points.
         self.changes = []
@@ -56,8 +56,9 @@ class Troubles:
                 self.restart_master,
                 lambda: self.drop_out("unplug projector", "projector"),
                 self.freeze_and_kill_rostopic,
-                lambda: self.drop_out("unplug camera", "camera"),
+                lambda: self.drop_out("unplug camera", "camera", "second " * is_stereo),
                 lambda: self.bench.tell("lose-frame 2"),
+                self.take_scene_away,
             ]
         )
 
@@ -101,14 +102,26 @@ class Troubles:
         for visitor in present:
             visitor.close()
 
-    def drop_out(self, command, device):
+    def take_scene_away(self):
+        """Until a capture has been refused as bad."""
+
+        def count():
+            return self.graph.node.output().count("the capture is bad")
+
+        start, before = time.time(), count()
+        self.bench.tell("board 5 0 1 0 0 0")
+        wait_for(lambda: count() > before, "a bad capture")
+        self.bench.tell("demo")
+        self.outages.append((start, time.time()))
+
+    def drop_out(self, command, device, which=""):
         def is_connected():
             return self.ask("/is_connected", IsConnected).is_connected
 
         start = time.time()
-        self.bench.tell(command)
+        self.bench.tell(which + command)
         wait_for(lambda: not is_connected(), f"the node to miss its {device}")
-        self.bench.tell(f"replug {device}")
+        self.bench.tell(f"{which}replug {device}")
         wait_for(is_connected, f"the node to find its {device} again")
         self.outages.append((start, time.time()))
 

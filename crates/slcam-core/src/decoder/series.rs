@@ -91,9 +91,10 @@ fn decode_all<'a>(
         let cloud = pipeline.decode(frames, &outputs, &settings, stamp)?;
         match finish(cloud, rig_info, &outputs) {
             Ok(cloud) => {
-                // Only now: a bad capture's frames stay, so that they can be saved.
-                let _ = emptied.send(frames);
                 deliver(cloud);
+                // Only now: a bad capture's frames stay, so that they can be saved, and the next capture is asked for
+                // when the readers have this one.
+                let _ = emptied.send(frames);
             }
             Err(refusal) => return Ok(Err(refusal)),
         }

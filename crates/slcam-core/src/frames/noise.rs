@@ -13,13 +13,12 @@ use super::excerpt::{Excerpt, Patch, RUN_PIXELS, Run};
 use super::phase_error::{self, PhaseError};
 use super::{FrameLayout, saturation};
 use crate::pattern::AxisPlan;
+use crate::settings::STRAY_LEVELS;
 use crate::statistics::median;
 
 /// No camera is quieter than its last bit.
 const MIN_VARIANCE: f32 = 0.25;
-/// Stray light puts fringes of up to 5 levels in 255 into shadows...
-pub(crate) const STRAY_LEVELS: f64 = 5.0;
-/// ...but a camera with more bits may be exposed far below its full scale.
+/// A camera with many bits may be exposed far below its full scale, and its stray light is then as much lower.
 const STRAY_PER_NOISE: f32 = 10.0;
 
 /// Frames count as smoothed if farther neighbours show this many times the variance of the nearest.

@@ -3,9 +3,9 @@
 use super::choices::{ColourMode, ColourSampling, Engine, PixelSampling, ReflectionMode, Resampling};
 use super::describe::{Field, Fields, Key, describe, key};
 use super::{Schema, Setting};
-use crate::frames::noise::STRAY_LEVELS;
 
-/// The one key that format 1 lacks.
+/// Stray light puts fringes of up to this many levels in 255 into shadows.
+pub(crate) const STRAY_LEVELS: f64 = 5.0;
 const MIN_MODULATION: &str = "Processing.Filters.Noise.Removal.MinModulation";
 const CROP_IMAGES: &str = "RegionOfInterest.Box.CropImages";
 /// The keys that format 1 lacks.

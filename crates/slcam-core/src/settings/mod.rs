@@ -18,6 +18,7 @@ mod scope;
 mod write;
 mod zivid;
 
+pub(crate) use self::fields::STRAY_LEVELS;
 pub use choices::{ColourMode, ColourSampling, PixelSampling, ReflectionMode, Resampling};
 pub use error::SettingsError;
 pub use fields::{Acquisition, Settings, Settings2d};

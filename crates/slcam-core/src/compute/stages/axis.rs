@@ -9,9 +9,10 @@ use crate::compute::launcher::{Launcher, Work};
 use crate::compute::schedule::Halo;
 use crate::compute::{Fault, Session};
 use crate::frames::RigInfo;
-use crate::frames::noise::{Noise, STRAY_LEVELS};
+use crate::frames::noise::Noise;
 use crate::geometry::{Axis, Calibration};
 use crate::pattern::AxisPlan;
+use crate::settings::STRAY_LEVELS;
 
 /// The size of the kernels' `GridSums`.
 const GRID_SUMS_BYTES: usize = 5 * 4;
