@@ -59,13 +59,16 @@ test: ros wheel
 	@scripts/set-up test
 	$(CARGO) build --release --locked --example fake-rig
 	$(CARGO) test --release --locked --no-run
-	$(MAKE) --jobs=3 --keep-going --output-sync test-rust test-hardware test-ros test-view test-python
+	$(MAKE) --jobs=4 --keep-going --output-sync test-rust test-hardware test-ros test-view test-python
 
 test-rust:
 	nice $(CARGO) test --release --locked --no-fail-fast -- $(if $(OUTSIDE_DATA),--include-ignored)
 
-test-hardware:
-	scripts/isolated $(PYTEST) tests/ros/hardware
+# Emulated devices take real time, so their tests run in two halves.
+test-hardware: test-hardware-a-p test-hardware-q-z
+
+test-hardware-%:
+	scripts/isolated $(PYTEST) tests/ros/hardware/test_[$*]*.py
 
 test-ros: $(TOOLS)/maturin
 	scripts/isolated $(PYTEST) tests/ros --ignore tests/ros/hardware
@@ -90,7 +93,7 @@ soak: ros ros2
 lint:
 	@scripts/set-up build lint test
 	$(CARGO) fmt --check
-	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --release --locked --no-default-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --release --locked --no-deps
 	$(TARGET)/lint/bin/ruff check .

@@ -1,4 +1,4 @@
-"""From the click on Capture until the set-up page has drawn the cloud, in headless Chromium."""
+"""From the click on Capture until the set-up page has first drawn the cloud, in headless Chromium."""
 
 import shutil
 import statistics
@@ -10,6 +10,8 @@ from playwright.sync_api import sync_playwright
 # Reading a pixel back waits until the drawing is done.
 CLICK_AND_WAIT = """async () => {
   const [stage, cloud] = ["stage", "cloud"].map((id) => document.getElementById(id));
+  // The last cloud must have been drawn in full.
+  await new Promise((done) => setTimeout(done, 3000));
   const [before, start] = [stage.dataset.shows, performance.now()];
   document.getElementById("capture").click();
   await new Promise((done) => new MutationObserver(done).observe(stage, { attributes: true }));

@@ -19,22 +19,18 @@ INLINE floats sample_of(__global const uchar *frames, ColourSource source, int p
     return WIDE(convert_float)(LOAD((__global const ushort *)frames + index));
 }
 
-// The sum of the evenly lit planes at these pixels. Away from the image's edges they lie side by side, from `start`.
-INLINE ints sum_at(__global const uchar *frames, ColourSource source, ints pixels, int start) {
-    const int is_scattered = ANY(pixels != start + LANE_NUMBERS);
-    ints sum = 0;
-    for (int acquisition = 0; acquisition < source.acquisitions; acquisition++)
-        for (int k = 0; k < source.count; k++) {
-            const int plane = acquisition * source.frames + source.first + k;
-            IntLanes samples = {pixels};
-            if (!is_scattered) samples.all = WIDE(convert_int)(sample_of(frames, source, plane, start));
-            for (int lane = 0; is_scattered && lane < LANES; lane++) {
-                const size_t index = (size_t)plane * source.plane_stride + samples.lane[lane];
-                samples.lane[lane] = source.sample_bytes == 1 ? frames[index] : ((__global const ushort *)frames)[index];
-            }
-            sum += samples.all;
-        }
-    return sum;
+INLINE int evenly_lit_plane(ColourSource source, int number) {
+    return number / source.count * source.frames + source.first + number % source.count;
+}
+
+// For pixels that do not lie side by side.
+INLINE ints scattered_samples(__global const uchar *frames, ColourSource source, int plane, ints pixels) {
+    IntLanes samples = {pixels};
+    for (int lane = 0; lane < LANES; lane++) {
+        const size_t index = (size_t)plane * source.plane_stride + samples.lane[lane];
+        samples.lane[lane] = source.sample_bytes == 1 ? frames[index] : ((__global const ushort *)frames)[index];
+    }
+    return samples.all;
 }
 
 // Mirrored at the image's edges, which keeps a neighbour's colour.
@@ -57,12 +53,20 @@ typedef struct {
 // Bilinear, and to the last bit as frames/bayer.rs does it for a recording.
 INLINE Levels demosaiced(__global const uchar *frames, ColourSource source, Span span, int first) {
     const int width = span.width, height = span.pixels / width;
-    ints x = first % width + LANE_NUMBERS, y = first / width;
-    if (ANY(x >= width)) y += x / width, x %= width;
+    const int column = first % width, row = first / width;
+    const bool is_at_edge = column == 0 || column + LANES >= width || row == 0 || row >= height - 1;
+    ints x = column + LANE_NUMBERS, y = row;
+    if (is_at_edge) y += x / width, x %= width;
     ints sums[3][3];
-    UNROLL for (int down = -1; down <= 1; down++) UNROLL for (int right = -1; right <= 1; right++) {
-        const ints pixels = mirrored(y + down, height) * width + mirrored(x + right, width);
-        sums[down + 1][right + 1] = sum_at(frames, source, pixels, first + down * width + right);
+    UNROLL for (int place = 0; place < 9; place++) sums[place / 3][place % 3] = 0;
+    for (int number = 0; number < source.count * source.acquisitions; number++) {
+        const int plane = evenly_lit_plane(source, number);
+        UNROLL for (int down = -1; down <= 1; down++) UNROLL for (int right = -1; right <= 1; right++) {
+            ints *sum = &sums[down + 1][right + 1];
+            if (is_at_edge)
+                *sum += scattered_samples(frames, source, plane, mirrored(y + down, height) * width + mirrored(x + right, width));
+            else *sum += WIDE(convert_int)(sample_of(frames, source, plane, first + down * width + right));
+        }
     }
     const ints own = 4 * sums[1][1], corners = sums[0][0] + sums[0][2] + sums[2][0] + sums[2][2];
     const ints beside = sums[1][0] + sums[1][2], over = sums[0][1] + sums[2][1];

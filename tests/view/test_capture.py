@@ -49,12 +49,12 @@ def test_the_stage_scan_is_drawn_and_measures_as_its_cloud_does(view, bench):
     view.photograph("capture-point")
 
     view.choose("Distance")
-    view.pick(first[1] + 150, first[0] + 20)
-    distance_mm = 1000 * numpy.linalg.norm(cloud[tuple(first)] - cloud[first[0] + 20, first[1] + 150])
+    view.pick(first[1] - 100, first[0] + 20)
+    distance_mm = 1000 * numpy.linalg.norm(cloud[tuple(first)] - cloud[first[0] + 20, first[1] - 100])
     assert view.number("measurement", "Distance") == pytest.approx(distance_mm, abs=0.001)
 
     view.choose("Plane")
-    centre = cloud[first[0] + 20, first[1] + 150]
+    centre = cloud[first[0] + 20, first[1] - 100]
     near = cloud[numpy.linalg.norm(cloud - centre, axis=2) <= 0.02].astype(float)
     rms_mm = 1000 * numpy.linalg.svd(near - near.mean(axis=0), compute_uv=False)[2] / len(near) ** 0.5
     assert view.number("measurement", "RMS") == pytest.approx(rms_mm, abs=0.002)

@@ -63,7 +63,8 @@ def keep_calling(address, calls, done, name, service, persistent):
         start = time.time()
         try:
             answer = call(stream, service)
-            failure, stamp = getattr(answer, "message", ""), getattr(answer, "stamp", None)
+            failure = "" if getattr(answer, "success", True) else answer.message
+            stamp = getattr(answer, "stamp", None)
         except Refused as refusal:
             failure, stamp = str(refusal), None
         calls.append(Call(start, time.time(), failure, stamp and stamp.to_sec()))
@@ -100,7 +101,8 @@ def check_clouds(calls, clouds, first, troubles):
     """`calls` must have given exactly the clouds from number `first` on."""
     successes = sorted((it for it in calls if not it.failure), key=lambda it: (not it.stamp, it.end))
     wait_for(lambda: len(clouds) >= first + len(successes), "the last clouds", 10)
-    assert [it.seq for it in clouds] == list(range(first + len(successes)))
+    # A bad capture has a number too, on the topics of its verdict.
+    assert len(clouds) == len({it.seq for it in clouds}) == first + len(successes)
     assert len({it.digest for it in clouds}) == len(clouds), "each capture has noise of its own"
     assert {it.block_px for it in clouds} == {1, 2}
     assert [it for it in clouds if it.found < 0.85 * clouds[0].found or it.right < 0.97] == []

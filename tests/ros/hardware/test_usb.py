@@ -151,12 +151,13 @@ def test_a_recording_replays_to_the_cloud_that_the_scene_has(bench, rig, pixel_f
     assert (again.returncode, "is not empty" in again.stderr) == (2, True)
 
 
-def test_a_rig_without_a_calibration_records_but_gives_no_node(bench, rig, client):
+def test_a_rig_without_a_calibration_records_but_gives_no_cloud(bench, rig, client):
     bench.write_rig(SERIAL, calibration=None, **DLP)
     assert bench.slcam("record", bench.folder / "scan").returncode == 0
     assert "have a projector column" in bench.slcam("decode", bench.folder / "scan").stdout
-    node = bench.slcam("node", f"__ns:={client.ns}")
-    assert (node.returncode, "no calibration" in node.stderr) == (2, True)
+    client.start(**bench.env)
+    with pytest.raises(rospy.ServiceException, match="no calibration"):
+        client.capture()
 
 
 def test_settings_that_the_camera_lacks_are_named_with_what_it_has(bench, rig):

@@ -211,6 +211,10 @@ pub(crate) fn nearest_rotation(matrix: Matrix3<f64>) -> Option<Rotation3<f64>> {
     if !matrix.iter().all(|entry| entry.is_finite()) {
         return None;
     }
+    // One that is exact already keeps its last bits, so that a saved capture decodes to the very same cloud.
+    if matrix.is_special_orthogonal(1e-14) {
+        return Some(Rotation3::from_matrix_unchecked(matrix));
+    }
     let svd = matrix.svd(true, true);
     let (u, v_t) = (svd.u?, svd.v_t?);
     let handedness = Matrix3::from_diagonal(&Vector3::new(1.0, 1.0, (u * v_t).determinant()));
