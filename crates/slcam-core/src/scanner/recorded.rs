@@ -4,15 +4,16 @@ use std::path::Path;
 
 use nalgebra::Isometry3;
 
+use crate::Error;
 use crate::calibration::{
     Board, CalibrationError, Detection, HandEye, HandEyeOptions, Scan, Target, View, solve_hand_eye,
 };
 use crate::cloud::Output;
 use crate::compute::ComputeOptions;
 use crate::decoder::{Decoder, check_outputs};
+use crate::formats;
 use crate::frames::Recording;
 use crate::geometry::Calibration;
-use crate::{Error, formats};
 
 /// Decodes one recording after another, with kernels that are built once.
 pub struct RecordedScans<'a> {

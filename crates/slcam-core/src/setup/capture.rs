@@ -4,13 +4,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::{Connection, Setup, SetupError};
+use crate::Error;
 use crate::assistant::AmbientLight;
 use crate::cloud::{Cloud, Output};
 use crate::decoder::DecodeError;
+use crate::formats;
 use crate::frames::{Outcome, Recording};
 use crate::settings::{Acquisition, Settings};
 use crate::verdict::Verdict;
-use crate::{Error, formats};
 
 const OUTPUTS: [Output; 5] = [Output::Points, Output::Colour, Output::Reasons, Output::Snr, Output::Normals];
 
