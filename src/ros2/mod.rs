@@ -8,6 +8,7 @@ mod parameters;
 mod publisher;
 mod rcl;
 mod rosout;
+mod saving;
 mod services;
 mod setup;
 mod start;

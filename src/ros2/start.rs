@@ -11,6 +11,7 @@ use super::native::{self, NativeSettings};
 use super::parameters::Parameters;
 use super::publisher::Topics;
 use super::rcl::{Node, Qos, RclError};
+use super::saving;
 use super::services::Services;
 use super::types::rosgraph_msgs::Clock;
 use super::zivid::{self, ZividSettings};
@@ -68,6 +69,7 @@ impl Startup {
                 let options = DriverOptions { colour_space: parameters.colour_space()?, ..options };
                 let (driver, services) =
                     self.open(&parameters, &frames, scanner, settings.clone(), options)?;
+                saving::offer(&services)?;
                 native::offer(&services, &settings)?;
                 driver
             }
@@ -81,6 +83,7 @@ impl Startup {
                 let options = DriverOptions { publish_scans: true, ..options };
                 let (driver, services) =
                     self.open(&parameters, &frames, scanner, settings.clone(), options)?;
+                saving::offer(&services)?;
                 zivid::offer(&services, &parameters, board)?;
                 driver
             }

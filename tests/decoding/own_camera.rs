@@ -8,13 +8,13 @@ use slcam_core::frames::{BayerPattern, Frames, Mosaic, Recording, RigInfo};
 use slcam_core::geometry::Size;
 use slcam_core::rig::simulator::{Rig, Scene, Simulator};
 use slcam_core::rig::{Camera, CameraError, Replay};
-
+use slcam_core::scanner::Scanner;
 use slcam_core::settings::{Acquisition, ColourSampling};
 
 use crate::open_raw;
 
-/// Corrupts a few planes, as a failed burst does, then delivers them all but the colour's.
-struct Retrying(Recording);
+/// Corrupts a few planes of each camera, as a failed burst does. It then delivers them all, and announces so many.
+struct Retrying(Recording, usize);
 
 impl Camera for Retrying {
     fn rig_info(&self) -> &RigInfo {
@@ -22,35 +22,32 @@ impl Camera for Retrying {
     }
 
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
-        let layout = self.0.rig_info.layout;
-        for plane in 0..5 {
-            frames.plane_memory(plane).fill(77);
-            frames.completed(plane);
-        }
-        for plane in 0..layout.planes() {
-            frames.plane_memory(plane).copy_from_slice(&self.0.frames[layout.plane_bytes(plane)]);
-            if plane < layout.first_colour_plane() {
-                frames.completed(plane);
+        let mut announce = |bytes: &[u8], planes: usize| {
+            frames.bytes_mut().copy_from_slice(bytes);
+            let (first, second) = frames.reborrow().into_cameras();
+            for mut camera in std::iter::once(first).chain(second) {
+                (0..planes).for_each(|plane| camera.completed(plane));
             }
-        }
+        };
+        announce(&vec![77; self.0.frames.len()], 5);
+        announce(&self.0.frames, self.1);
         Ok(SystemTime::now())
     }
 }
 
 #[test]
 fn planes_uploaded_one_by_one_give_the_cloud_that_one_upload_gives() {
-    let record = || {
-        let mut simulator = Simulator::new(Rig::with_camera(Size::new(323, 199)), Scene::demo()).unwrap();
-        Recording::acquire(&mut simulator).unwrap()
-    };
-    let scanners = [
-        open_raw(Retrying(record()), Some(WorkLayout::Gpu)),
-        open_raw(Replay::from(record()), Some(WorkLayout::Gpu)),
-    ];
-    let [streamed, whole] =
-        scanners.map(|mut scanner| scanner.capture(&[Output::Points]).unwrap().points.unwrap());
-    assert!(whole.iter().filter(|point| point.is_valid()).count() > whole.len() / 2);
-    assert!(bytemuck::cast_slice::<_, u8>(&streamed) == bytemuck::cast_slice::<_, u8>(&whole));
+    let rig = Rig::with_camera(Size::new(323, 199));
+    for rig in [rig.clone(), rig.with_second_camera(Size::new(301, 211), [-0.15, 0.0, 0.0].into())] {
+        let recording = Recording::acquire(&mut Simulator::new(rig, Scene::demo()).unwrap()).unwrap();
+        let points_of = |mut scanner: Scanner| scanner.capture(&[Output::Points]).unwrap().points.unwrap();
+        let whole = points_of(open_raw(Replay::from(recording.clone()), Some(WorkLayout::Gpu)));
+        assert!(whole.iter().filter(|point| point.is_valid()).count() > whole.len() / 2);
+        for announced in [recording.rig_info.layout.frames, 7] {
+            let streamed = points_of(open_raw(Retrying(recording.clone(), announced), Some(WorkLayout::Gpu)));
+            assert!(bytemuck::cast_slice::<_, u8>(&streamed) == bytemuck::cast_slice::<_, u8>(&whole));
+        }
+    }
 }
 
 #[test]
@@ -58,7 +55,7 @@ fn a_camera_with_fewer_planes_than_patterns_is_refused() {
     let mut simulator = Simulator::new(Rig::with_camera(Size::new(8, 8)), Scene::demo()).unwrap();
     let mut recording = Recording::acquire(&mut simulator).unwrap();
     recording.rig_info.layout.frames -= 1;
-    let scanner = slcam_core::scanner::Scanner::open(Retrying(recording), &Default::default());
+    let scanner = Scanner::open(Retrying(recording, 5), &Default::default());
     assert!(matches!(
         scanner,
         Err(slcam_core::Error::Decode(slcam_core::decoder::DecodeError::Layout { pattern_frames: 15, .. }))

@@ -10,6 +10,7 @@ from emulated import CAMERA_ON_FLANGE, PLACES, SERIAL, matrix_of
 from harness import SLCAM, pixels
 from poses import flange_at, xyz
 from sensor_msgs.msg import Image, PointCloud2
+from slcam_interfaces import srv as own_srv
 from wall import record_wall
 from zivid_interfaces import msg, srv
 
@@ -48,6 +49,13 @@ def test_captures_take_exactly_one_source_of_settings(peer, bench):
     assert cloud.header == images().header and cloud.header.frame_id == "zivid_optical_frame"
     assert (cloud.fields[3].name, cloud.fields[3].datatype) == ("rgba", 6)
     assert 0.7 < numpy.nanmedian(pixels(cloud, "f4")[..., 2]) < 0.9
+
+    peer.call("save_last_capture", own_srv.SaveLastCapture, file_path="last/")
+    subprocess.run([SLCAM, "decode", "last", "-o", "last.pcd"], cwd=peer.folder, check=True)
+    is_same = (peer.folder / "last.pcd").read_bytes().endswith(cloud.data)
+    assert is_same
+    peer.call("save_settings_to_file", own_srv.SaveSettingsToFile, file_path="tuned.yaml")
+    assert "8333" in (peer.folder / "tuned.yaml").read_text()
 
     for name in "a.zdf", "a.ply", "a.pcd", "a.xyz":
         peer.call("capture_and_save", srv.CaptureAndSave, file_path=str(peer.folder / name))

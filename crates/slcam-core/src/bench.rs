@@ -165,11 +165,15 @@ impl Camera for Streaming {
     fn acquire(&mut self, frames: &mut Frames) -> Result<SystemTime, CameraError> {
         let (stamp, layout) = (self.replay.acquire(frames)?, *frames.layout());
         if let Some(last_frame) = self.last_frame.lock().as_mut() {
+            let (mut first, mut second) = frames.reborrow().into_cameras();
             for plane in 0..if self.is_bayer { layout.first_colour_plane() } else { layout.planes() } {
                 let frame_time_s = layout.plane_bytes(plane).len() as f64 / STREAMED_BYTES_PER_S;
                 std::thread::sleep(Duration::from_secs_f64(frame_time_s));
                 *last_frame = Instant::now();
-                frames.completed(plane);
+                first.completed(plane);
+                if let Some(second) = second.as_mut().filter(|second| plane < second.layout().planes()) {
+                    second.completed(plane);
+                }
             }
         }
         if self.is_bayer {

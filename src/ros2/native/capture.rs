@@ -32,10 +32,6 @@ pub(super) fn offer(services: &Arc<Services>) -> Result<(), RclError> {
         response.message = format!("saved {}{}", path.display(), report.unwrap_or_default());
         Ok(())
     })?;
-    services.offer_job::<SaveLastCapture>("save_last_capture", |_, driver, request, response| {
-        response.message = format!("saved {}", driver.save_last_capture(&request.file_path)?.display());
-        Ok(())
-    })?;
     services.offer_job::<Trigger>("capture_2d", |_, driver, _, _| driver.capture_2d().map(drop))?;
     services.offer_job::<CaptureWithResult>("capture_with_result", |_, driver, _, response| {
         let result = driver.capture(&[]);

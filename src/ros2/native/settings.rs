@@ -19,9 +19,7 @@ use crate::node::{NodeError, StartParameters, scope_name};
 use crate::ros2::parameters::{Declaration, Parameters};
 use crate::ros2::rcl::RclError;
 use crate::ros2::services::Services;
-use crate::ros2::types::slcam_interfaces::{
-    LoadSettingsFromFile, LoadSettingsFromFileResponse, SaveSettingsToFile,
-};
+use crate::ros2::types::slcam_interfaces::{LoadSettingsFromFile, LoadSettingsFromFileResponse};
 
 type Values = BTreeMap<String, Value>;
 
@@ -162,14 +160,7 @@ impl SettingsSource for NativeSettings {
 }
 
 pub(super) fn offer(services: &Arc<Services>, settings: &Arc<NativeSettings>) -> Result<(), RclError> {
-    for (save_name, scope) in
-        [("save_settings_to_file", Scope::ThreeD), ("save_settings_2d_to_file", Scope::TwoD)]
-    {
-        services.offer_job::<SaveSettingsToFile>(save_name, move |_, driver, request, response| {
-            response.message =
-                format!("saved {}", driver.save_settings(scope, &request.file_path)?.display());
-            Ok(())
-        })?;
+    for scope in [Scope::ThreeD, Scope::TwoD] {
         let settings = Arc::clone(settings);
         services.offer_query::<LoadSettingsFromFile>(
             &format!("load_{}_from_file", scope_name(scope)),

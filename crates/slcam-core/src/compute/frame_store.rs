@@ -1,28 +1,25 @@
 //! One capture's frames in pinned memory, and their way to the device.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use rayon::prelude::*;
-
 use super::command::Command;
 use super::device_buffer::{DeviceBuffer, Strips};
 use super::host_buffer::HostBuffer;
-use super::noise_meter::NoiseMeter;
+use super::noise_meter::{NoiseMeter, Noises};
 use super::{Fault, Session};
-use crate::frames::noise::{self, Noise};
 use crate::frames::{FrameLayout, Frames, Mosaic};
-use crate::pattern::AxisPlan;
 
 pub(crate) struct FrameStore {
     layout: FrameLayout,
     host: HostBuffer,
     device_copy: Option<DeviceBuffer>,
     holds_capture: bool,
-    /// The uploads that began during the acquisition, in order, and whether each plane had one.
+    /// The uploads that began during the acquisition, in order, and whether each camera's each plane had one.
     early_uploads: Vec<Command>,
-    is_on_its_way: Vec<bool>,
+    is_on_its_way: [Vec<bool>; 2],
     meter: NoiseMeter,
     /// If it is set, the colour planes have not been written.
     pub(super) mosaic: Option<Mosaic>,
@@ -42,7 +39,7 @@ impl FrameStore {
             device_copy: DeviceBuffer::device_copy(session, layout.bytes())?,
             holds_capture: false,
             early_uploads: Vec::new(),
-            is_on_its_way: Vec::new(),
+            is_on_its_way: Default::default(),
             meter,
             mosaic: None,
             light_wait: Duration::ZERO,
@@ -69,20 +66,24 @@ impl FrameStore {
         let (start, layout) = (Instant::now(), self.layout);
         self.decoded = None;
         self.early_uploads.clear();
-        self.is_on_its_way = vec![false; layout.planes()];
+        self.is_on_its_way = [(); 2].map(|()| vec![false; layout.planes()]);
         self.meter.clear();
-        let mut upload = |plane: usize, bytes: &[u8]| {
+        let blocks: Vec<_> = layout.blocks().collect();
+        // Both cameras' streams hold it.
+        let upload = RefCell::new(|camera: usize, plane: usize, bytes: &[u8]| {
+            let (layout, block_start) = blocks[camera];
             if let Some(device_copy) = &self.device_copy {
+                let offset = block_start + layout.plane_bytes(plane).start;
                 // SAFETY: `bytes` are part of `self.host`. If this fails, `upload` tries again.
-                let command =
-                    unsafe { device_copy.upload(&self.session, layout.plane_bytes(plane).start, bytes) };
-                self.is_on_its_way[plane] = command.is_ok();
+                let command = unsafe { device_copy.upload(&self.session, offset, bytes) };
+                self.is_on_its_way[camera][plane] = command.is_ok();
                 self.early_uploads.extend(command);
             }
-            self.meter.add_plane(&layout, plane, bytes);
-        };
+            self.meter.add_plane(camera, &layout, plane, bytes);
+        });
+        let listener = |camera, plane, bytes: &[u8]| upload.borrow_mut()(camera, plane, bytes);
         let bytes = &mut self.host.as_mut()[..layout.bytes()];
-        let mut frames = Frames::new(layout, bytes).for_pipeline(self.holds_capture, &mut upload);
+        let mut frames = Frames::new(layout, bytes).for_pipeline(self.holds_capture, &listener);
         let result = acquire(&mut frames);
         (self.light_wait, self.mosaic) = (frames.light_wait, frames.deferred_colour);
         self.acquire_time = start.elapsed().saturating_sub(self.light_wait);
@@ -127,19 +128,8 @@ impl FrameStore {
         camera * self.layout.planes() * self.layout.plane_stride()
     }
 
-    /// That of each acquisition.
-    pub(super) fn noise(&self, camera: usize, plan: &AxisPlan) -> Vec<Noise> {
-        let layout = self.layout.of_second_camera().filter(|_| camera == 1).unwrap_or(self.layout);
-        let bytes = &self.bytes()[self.first_sample(camera) * layout.sample_bytes()..];
-        let acquisitions = 0..layout.acquisitions;
-        let as_they_came =
-            |acquisition| self.meter.measured(&layout, plan.axis, acquisition).filter(|_| camera == 0);
-        acquisitions.clone().map(as_they_came).collect::<Option<_>>().unwrap_or_else(|| {
-            acquisitions
-                .into_par_iter()
-                .map(|acquisition| noise::measure(&layout, bytes, plan, acquisition))
-                .collect()
-        })
+    pub(super) fn noises(&self) -> Noises {
+        self.meter.finish(self.layout, self.bytes())
     }
 
     pub(super) fn on_device(&self) -> DeviceBuffer {
@@ -148,9 +138,16 @@ impl FrameStore {
 
     /// The uploads so far, and what is left to do.
     pub(super) fn take_uploads(&mut self) -> Uploads {
-        let first_plane = self.is_on_its_way.drain(..).take_while(|&started| started).count();
+        let [first_plane, second_planes_done] = self
+            .is_on_its_way
+            .each_mut()
+            .map(|planes| planes.drain(..).take_while(|&started| started).count());
         let end = if self.mosaic.is_some() { self.layout.first_colour_plane() } else { self.layout.planes() };
-        Uploads { commands: std::mem::take(&mut self.early_uploads), planes_left: first_plane..end }
+        Uploads {
+            commands: std::mem::take(&mut self.early_uploads),
+            planes_left: first_plane..end,
+            second_planes_done,
+        }
     }
 
     /// Starts uploading these pixels of every plane that is left.
@@ -169,14 +166,21 @@ impl FrameStore {
         device_copy.upload_strips(&self.host, &strips).map(|command| uploads.commands.push(command))
     }
 
-    /// Starts uploading all of the second camera's frames, unless kernels work in place.
-    pub(super) fn upload_second_camera(&self) -> Result<Option<Command>, Fault> {
-        let start = self.layout.of_first_camera().bytes();
-        let device_copy = self.device_copy.as_ref().filter(|_| self.layout.second_size.is_some());
-        // SAFETY: the bytes are part of `self.host`.
-        device_copy
-            .map(|copy| unsafe { copy.upload(&self.session, start, &self.bytes()[start..]) })
-            .transpose()
+    /// Starts uploading what is left of the second camera's frames, unless kernels work in place.
+    pub(super) fn upload_second_camera(&self, uploads: &mut Uploads) -> Result<(), Fault> {
+        let (Some(device_copy), Some((layout, block_start))) =
+            (&self.device_copy, self.layout.blocks().nth(1))
+        else {
+            return Ok(());
+        };
+        let start = block_start + layout.plane_bytes(uploads.second_planes_done).start;
+        if start < self.layout.bytes() {
+            // SAFETY: the bytes are part of `self.host`.
+            uploads
+                .commands
+                .push(unsafe { device_copy.upload(&self.session, start, &self.bytes()[start..]) }?);
+        }
+        Ok(())
     }
 
     /// Gives the frames to kernels that work in place.
@@ -192,5 +196,7 @@ impl FrameStore {
 pub(super) struct Uploads {
     /// In the order in which they will finish.
     pub commands: Vec<Command>,
+    /// Of the first camera.
     planes_left: Range<usize>,
+    second_planes_done: usize,
 }

@@ -147,11 +147,10 @@ impl Pipeline {
         let grid = Grid::new(sensor.size, settings.block_px());
         let bands = schedule::bands(sensor);
         let mut uploads = frames.take_uploads();
-        let second_upload = if scope == Scope::ThreeD && self.kernels.rig.is_stereo() {
-            frames.upload_second_camera()?
-        } else {
-            None
-        };
+        if scope == Scope::ThreeD && self.kernels.rig.is_stereo() {
+            frames.upload_second_camera(&mut uploads)?;
+        }
+        let last_of_second = uploads.commands.len().checked_sub(1);
         bands.iter().take(EARLY_BANDS).try_for_each(|band| frames.upload(&mut uploads, band))?;
 
         let mut leases = [const { None }; POOLS.len()];
@@ -178,10 +177,11 @@ impl Pipeline {
         let mut second =
             second.map(|plan| (Schedule::new(plan.sensor, plan.stages), plan.sensor, plan.totals));
         if let Some((schedule, sensor, _)) = &mut second {
+            let upload = last_of_second.map(|index| &uploads.commands[index]);
             // SAFETY: as for the first camera's stages, below.
             unsafe {
                 schedule
-                    .advance(session, sensor.size.pixels(), second_upload.as_ref())
+                    .advance(session, sensor.size.pixels(), upload)
                     .and_then(|_| schedule.gather_evidence(session))
             }?;
         }
@@ -203,7 +203,6 @@ impl Pipeline {
         unsafe { schedule.gather_evidence(session) }?;
         session.finish_kernels()?;
         // Asking for the times, and releasing the commands, takes a while: the last download hides it.
-        uploads.commands.extend(second_upload);
         let second_totals = second.map(|(second, _, totals)| {
             schedule.commands.extend(second.commands);
             totals

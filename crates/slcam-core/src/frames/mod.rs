@@ -97,6 +97,12 @@ impl FrameLayout {
         Some(Self { size: self.second_size?, colour: false, second_size: None, ..self })
     }
 
+    /// Each camera's block by itself, and the byte at which it begins.
+    pub(crate) fn blocks(self) -> impl Iterator<Item = (Self, usize)> {
+        let first = self.of_first_camera();
+        std::iter::once((first, 0)).chain(self.of_second_camera().map(|second| (second, first.bytes())))
+    }
+
     /// The size of one sample: 1 or 2.
     pub fn sample_bytes(&self) -> usize {
         self.bit_depth.div_ceil(8) as usize
@@ -150,6 +156,8 @@ pub struct Frames<'a> {
     layout: FrameLayout,
     bytes: &'a mut [u8],
     untouched: bool,
+    /// 1 for a second camera's block by itself, and otherwise 0.
+    camera: usize,
     on_completed: Option<PlaneListener<'a>>,
     may_defer_colour: bool,
     /// If it is set, the colour planes have not been written.
@@ -158,8 +166,8 @@ pub struct Frames<'a> {
     pub light_wait: Duration,
 }
 
-/// Hears a plane's number and memory.
-type PlaneListener<'a> = &'a mut dyn FnMut(usize, &[u8]);
+/// Hears a camera's number, and its plane's number and memory.
+type PlaneListener<'a> = &'a dyn Fn(usize, usize, &[u8]);
 
 impl<'a> Frames<'a> {
     /// Wraps `bytes`, which must be `layout.bytes()` long.
@@ -169,6 +177,7 @@ impl<'a> Frames<'a> {
             layout,
             bytes,
             untouched: false,
+            camera: 0,
             on_completed: None,
             may_defer_colour: false,
             deferred_colour: None,
@@ -182,25 +191,27 @@ impl<'a> Frames<'a> {
 
     /// The first camera's frames, and the second's if there is one.
     pub fn into_cameras(self) -> (Self, Option<Self>) {
-        let (layout, untouched) = (self.layout.of_first_camera(), self.untouched);
-        let (bytes, rest) = self.bytes.split_at_mut(layout.bytes());
-        let on_completed = self.on_completed;
-        let second = self.layout.of_second_camera().map(|layout| Frames::new(layout, rest));
-        (Frames { untouched, on_completed, ..Frames::new(layout, bytes) }, second)
+        let Self { layout, bytes, untouched, camera, on_completed, .. } = self;
+        let part =
+            |camera, layout, bytes| Self { untouched, camera, on_completed, ..Self::new(layout, bytes) };
+        let (first, second) = bytes.split_at_mut(layout.of_first_camera().bytes());
+        (
+            part(camera, layout.of_first_camera(), first),
+            layout.of_second_camera().map(|layout| part(1, layout, second)),
+        )
     }
 
     /// The same memory, for a shorter time.
     pub fn reborrow(&mut self) -> Frames<'_> {
-        let on_completed = self.on_completed.as_mut().map(|listener| &mut **listener as PlaneListener);
-        Frames { untouched: self.untouched, on_completed, ..Frames::new(self.layout, self.bytes) }
+        let Self { layout, untouched, camera, on_completed, .. } = *self;
+        Frames { untouched, camera, on_completed, ..Frames::new(layout, self.bytes) }
     }
 
     /// Says that a plane is written, so that it can be uploaded while the next is exposed. A camera
     /// need not call this; one that does must call it again after writing to that plane again.
     pub fn completed(&mut self, plane: usize) {
-        let range = self.layout.plane_bytes(plane);
-        if let Some(listener) = &mut self.on_completed {
-            listener(plane, &self.bytes[range]);
+        if let Some(listener) = self.on_completed {
+            listener(self.camera, plane, &self.bytes[self.layout.plane_bytes(plane)]);
         }
     }
 

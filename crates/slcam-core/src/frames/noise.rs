@@ -9,6 +9,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::excerpt::{Excerpt, Patch, RUN_PIXELS, Run};
 use super::phase_error::{self, PhaseError};
 use super::{FrameLayout, saturation};
@@ -63,16 +65,13 @@ struct Excerpts {
 
 /// For frames that are all there. `bytes` are one camera's.
 pub(crate) fn measure(layout: &FrameLayout, bytes: &[u8], plan: &AxisPlan, acquisition: usize) -> Noise {
-    let frames = || {
-        (0..layout.frames)
-            .map(|frame| (frame, &bytes[layout.plane_bytes(acquisition * layout.frames + frame)]))
-    };
+    let frames: Vec<_> = (0..layout.frames)
+        .map(|frame| (frame, &bytes[layout.plane_bytes(acquisition * layout.frames + frame)]))
+        .collect();
     let mut measurement = Measurement::new(layout, plan);
     let Measurement { excerpts, phase_errors } = &mut measurement;
-    rayon::join(
-        || frames().for_each(|(frame, bytes)| phase_errors.add(layout, frame, bytes)),
-        || frames().for_each(|(frame, bytes)| excerpts.add(layout, frame, bytes)),
-    );
+    // Most of the time goes in cache misses, which several cores can wait for at once.
+    rayon::join(|| phase_errors.add(layout, &frames), || excerpts.add(layout, &frames));
     measurement.result(layout).expect("it has had every frame")
 }
 
@@ -89,8 +88,8 @@ impl Measurement {
 
     /// Takes a frame that the camera has written, or written again.
     pub fn add(&mut self, layout: &FrameLayout, frame: usize, bytes: &[u8]) {
-        self.phase_errors.add(layout, frame, bytes);
-        self.excerpts.add(layout, frame, bytes);
+        self.phase_errors.add(layout, &[(frame, bytes)]);
+        self.excerpts.add(layout, &[(frame, bytes)]);
     }
 
     /// Nothing while a frame is missing.
@@ -101,12 +100,13 @@ impl Measurement {
 }
 
 impl Excerpts {
-    fn add(&mut self, layout: &FrameLayout, frame: usize, bytes: &[u8]) {
-        let is_smooth = self.smooth_frames.contains(&frame);
-        if is_smooth || self.fringe_frames.contains(&frame) {
-            self.by_frame.insert(frame, Excerpt::of(layout, bytes, is_smooth));
-        }
-        if is_smooth {
+    fn add(&mut self, layout: &FrameLayout, frames: &[(usize, &[u8])]) {
+        let is_smooth = |frame: &usize| self.smooth_frames.contains(frame);
+        let needed =
+            frames.par_iter().filter(|(frame, _)| is_smooth(frame) || self.fringe_frames.contains(frame));
+        self.by_frame
+            .par_extend(needed.map(|(frame, bytes)| (*frame, Excerpt::of(layout, bytes, is_smooth(frame)))));
+        if frames.iter().any(|(frame, _)| is_smooth(frame)) {
             self.unsaturated = self.smooth().map(|smooth| noise_of(layout, &smooth, layout.clip_level()));
         }
     }

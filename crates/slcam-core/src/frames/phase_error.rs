@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::f32::consts::TAU;
 
 use nalgebra::{Complex, SMatrix, SVector};
+use rayon::prelude::*;
 
 use super::FrameLayout;
 use super::excerpt::samples_at;
@@ -78,16 +79,21 @@ impl Measurement {
         }
     }
 
-    /// Takes a frame that the camera has written, or written again.
-    pub fn add(&mut self, layout: &FrameLayout, frame: usize, bytes: &[u8]) {
-        let Some(&group) = self.sources.iter().find(|&&group| self.groups[group].frames().contains(&frame))
-        else {
-            return;
+    /// Takes numbered frames that the camera has written, or written again.
+    pub fn add(&mut self, layout: &FrameLayout, frames: &[(usize, &[u8])]) {
+        let group_of = |frame: usize| {
+            self.sources.iter().copied().find(|&group| self.groups[group].frames().contains(&frame))
         };
-        self.samples.insert(frame, samples_at(layout, bytes, &self.pixels[group]));
-        if let Some(error) = self.measure(group, layout.clip_level()) {
-            self.unsaturated.insert(group, error);
-        }
+        let mut groups: Vec<_> = frames.iter().filter_map(|&(frame, _)| group_of(frame)).collect();
+        groups.dedup();
+        self.samples.par_extend(frames.par_iter().filter_map(|&(frame, bytes)| {
+            Some((frame, samples_at(layout, bytes, &self.pixels[group_of(frame)?])))
+        }));
+        let errors: Vec<_> = groups
+            .into_par_iter()
+            .filter_map(|group| Some((group, self.measure(group, layout.clip_level())?)))
+            .collect();
+        self.unsaturated.extend(errors);
     }
 
     /// One for each group; nothing while a frame is missing.

@@ -184,7 +184,11 @@ fn wrong_pair(geometry: &GeometryEvidence, pixels: &PixelCounts) -> Option<Findi
         Share::over(0.88, line_edges - (seen_edges - reversed_edges), line_edges)?;
         "the second camera does not see the scene's edges where it should".into()
     };
-    Some(WrongCalibration.found(Bad, format!("{seen}, so the two cameras may be swapped, or one has moved")))
+    let message = format!(
+        "{seen}, so the two cameras may be swapped, or one has moved: check which is the second, and that the \
+         calibration is this rig's and has X_second = R X_camera + T"
+    );
+    Some(Finding { code: WrongCalibration, message, verdict: Bad })
 }
 
 /// One coded axis gives plausible points for an inverted pose too. But where the camera sees the border

@@ -6,6 +6,7 @@ use crate::compute::arguments::{Arguments, arguments};
 use crate::compute::device_buffer::DeviceBuffer;
 use crate::compute::grid::RUN_PIXELS;
 use crate::compute::launcher::{Launcher, Work};
+use crate::compute::noise_meter::Noises;
 use crate::compute::schedule::Halo;
 use crate::compute::{Fault, Session};
 use crate::frames::RigInfo;
@@ -73,14 +74,18 @@ impl AxisKernels {
         })
     }
 
-    /// Returns the noise of each acquisition.
-    pub fn add_to<'k>(&'k self, chain: &mut Chain<'k, '_>, planes: &Decoded) -> Result<Vec<Noise>, Fault> {
+    pub fn add_to<'k>(
+        &'k self,
+        chain: &mut Chain<'k, '_>,
+        noises: &Noises,
+        planes: &Decoded,
+    ) -> Result<(), Fault> {
         let [noise_name, stripes_name, grid_name] = match self.plan.axis {
             Axis::Columns => ["columns' noise", "columns' stripes", "columns' pixel grid"],
             Axis::Rows => ["rows' noise", "rows' stripes", "rows' pixel grid"],
         };
         let acquisitions = chain.exposures.len();
-        let measured = chain.frames.noise(chain.camera, &self.plan);
+        let measured = noises.of(chain.camera, self.plan.axis);
         // The kernels' `Noise`, whose size depends on the patterns.
         let for_device = |(noise, exposure): (&Noise, &f32)| {
             let clip_level = noise.saturation_level.unwrap_or(chain.rig.layout.clip_level()).into();
@@ -88,7 +93,7 @@ impl AxisKernels {
             let levels = [noise.dark_variance, noise.variance_per_level, min_amplitude, clip_level];
             [&levels[..], &[1.0 / exposure], noise.phase_errors.as_flattened()].concat()
         };
-        let noise: Vec<f32> = measured.iter().zip(&chain.exposures).flat_map(for_device).collect();
+        let noise: Vec<f32> = measured.into_iter().zip(&chain.exposures).flat_map(for_device).collect();
         let noise = chain.table(noise_name, &noise)?;
         let frames = chain.frames.on_device();
         let frames_offset = (chain.frames.first_sample(chain.camera) / RUN_PIXELS) as i32;
@@ -143,6 +148,6 @@ impl AxisKernels {
             let arguments = with_frames(arguments![stripes, totals = chain.totals()?]);
             chain.add_launcher(inspect, Halo::Afterwards, arguments);
         }
-        Ok(measured)
+        Ok(())
     }
 }

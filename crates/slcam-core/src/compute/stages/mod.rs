@@ -26,12 +26,12 @@ use super::device_buffer::DeviceBuffer;
 use super::frame_store::FrameStore;
 use super::grid::Grid;
 use super::launcher::{Launcher, Work};
+use super::noise_meter::Noises;
 use super::schedule::Stage;
 use super::scratch::Scratch;
 use super::{Fault, Session};
 use crate::cloud::Output;
 use crate::frames::RigInfo;
-use crate::frames::noise::Noise;
 use crate::settings::{PixelSampling, Settings};
 use crate::verdict::Circumstances;
 
@@ -109,26 +109,31 @@ impl Axes {
     fn add_other_to<'k>(
         &'k self,
         chain: &mut Chain<'k, '_>,
+        noises: &Noises,
         target: Option<DeviceBuffer>,
     ) -> Result<Option<DeviceBuffer>, Fault> {
         let Some(other) = &self.other else { return Ok(None) };
         let codes = Some(target.map_or_else(|| chain.plane("other codes"), Ok)?);
-        other.add_to(chain, &Decoded { codes: codes.clone(), ..Decoded::default() })?;
+        other.add_to(chain, noises, &Decoded { codes: codes.clone(), ..Decoded::default() })?;
         Ok(codes)
     }
 }
 
 impl SecondCamera {
     /// Returns its codes, and its stages with the buffer of their totals.
-    fn plan<'k>(&'k self, mut chain: Chain<'k, '_>) -> Result<(Indexed, SecondPlan<'k>), Fault> {
+    fn plan<'k>(
+        &'k self,
+        mut chain: Chain<'k, '_>,
+        noises: &Noises,
+    ) -> Result<(Indexed, SecondPlan<'k>), Fault> {
         let totals = chain.cleared_totals()?;
         let decoded = Decoded {
             code_surface: Some(chain.plane_with_margins("code surface")?),
             snrs: Some(chain.plane("snr")?),
             ..Decoded::default()
         };
-        self.axes.depth.add_to(&mut chain, &decoded)?;
-        let other_codes = self.axes.add_other_to(&mut chain, None)?;
+        self.axes.depth.add_to(&mut chain, noises, &decoded)?;
+        let other_codes = self.axes.add_other_to(&mut chain, noises, None)?;
         let indexed = self.pair.index(&mut chain, &decoded, other_codes, None)?;
         Ok((indexed, SecondPlan { sensor: chain.grid, stages: chain.into_stages(), totals }))
     }
@@ -214,10 +219,11 @@ impl Kernels {
         settings: &Settings,
         targets: &Targets,
     ) -> Result<Plan<'a>, Fault> {
+        let noises = &frames.noises();
         let mut planned = None;
         if let Some(second) = &self.second {
             let chain = Chain::new(session, &self.cloud, scratch, frames, &second.rig, 1, settings);
-            planned = Some(second.plan(chain)?);
+            planned = Some(second.plan(chain, noises)?);
         }
         let (second_codes, second) = planned.unzip();
 
@@ -242,8 +248,8 @@ impl Kernels {
         {
             decoded.snrs = Some(chain.plane("snr")?);
         }
-        let noise = self.axes.depth.add_to(&mut chain, &decoded)?;
-        let other_codes = self.axes.add_other_to(&mut chain, targets.other_codes.clone())?;
+        self.axes.depth.add_to(&mut chain, noises, &decoded)?;
+        let other_codes = self.axes.add_other_to(&mut chain, noises, targets.other_codes.clone())?;
         if let (Some(SecondCamera { pair, .. }), Some(second_codes), Some(calibration)) =
             (&self.second, second_codes, calibration)
         {
@@ -258,7 +264,7 @@ impl Kernels {
             filters::add_to(&mut chain, calibration, &decoded, other_codes.filter(|_| has_projector))?;
         }
         results::add_to(&mut chain, calibration, colour, decoded.snrs, targets)?;
-        let evidence = Some((totals, self.circumstances(chain.grid, &noise)));
+        let evidence = Some((totals, self.circumstances(chain.grid, noises)));
         Ok(Plan { stages: chain.into_stages(), second, evidence })
     }
 
@@ -287,8 +293,9 @@ impl Kernels {
         Ok(second.into_iter().flat_map(|second| second.stages).chain(stages).collect())
     }
 
-    fn circumstances(&self, grid: Grid, noise: &[Noise]) -> Circumstances {
+    fn circumstances(&self, grid: Grid, noises: &Noises) -> Circumstances {
         let (rig, (plan, _)) = (&self.rig, self.rig.plans_by_use());
+        let noise = noises.of(0, plan.axis);
         let offset_level = if plan.gray.is_some() { plan.levels.first() } else { plan.levels.last() };
         let disparity_px_m = |calibration| 1.0 / f64::from(Scale::new(rig, calibration, 1).projector_px);
         Circumstances {
