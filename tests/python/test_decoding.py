@@ -1,6 +1,7 @@
 """Recordings and arrays, against what the command line makes of the same frames."""
 
 import json
+import multiprocessing
 import threading
 import time
 
@@ -104,6 +105,8 @@ def test_other_mistakes_are_named(decoder, frames, wall, tmp_path):
             "Sigmma",
             lambda: pyslcam.decode(wall, settings={"Processing.Filters.Smoothing.Gaussian.Sigmma": 1}),
         ),
+        ("finite", lambda: pyslcam.decode(wall, settings={"Processing.Color.Gamma": numpy.nan})),
+        ("11 acquisitions", lambda: decoder.decode(numpy.stack([frames] * 11))),
         ("shinny", lambda: pyslcam.decode(wall, settings="shinny")),
         ("period", lambda: pyslcam.Patterns(64, 64, [{"kind": "phase", "axis": "rows", "steps": 3}])),
         ("camera", lambda: pyslcam.Decoder(pyslcam.Patterns(64, 64, "fast"), {})),
@@ -113,6 +116,21 @@ def test_other_mistakes_are_named(decoder, frames, wall, tmp_path):
     ]:
         with pytest.raises(pyslcam.InputError, match=words):
             mistake()
+
+
+def test_a_settings_file_s_whole_dict_serves(wall):
+    whole = yaml.safe_load("{format: 1, Settings: {Sampling: {Pixel: by2x2}}}")
+    halved, full = (pyslcam.decode(wall, settings=it, outputs=["depth"]).depth for it in (whole, None))
+    assert halved.shape[0] == full.shape[0] // 2
+
+
+def test_a_forked_child_is_refused_and_does_not_hang(wall):
+    pyslcam.decode(wall)
+    with (
+        multiprocessing.get_context("fork").Pool(1) as pool,
+        pytest.raises(pyslcam.OpenCLError, match="spawn"),
+    ):
+        pool.apply_async(pyslcam.decode, [wall]).get(60)
 
 
 def test_a_bad_capture_raises_with_its_report_unless_it_is_raw(decoder, frames, caplog):

@@ -17,8 +17,9 @@ use crate::convert::to_python;
 use crate::errors::{Failure, refuse};
 use crate::work::Worker;
 
-const OUTPUTS: [(&str, Output); 6] = [
+const OUTPUTS: [(&str, Output); 7] = [
     ("xyz", Output::Points),
+    ("depth", Output::Points),
     ("colour", Output::Colour),
     ("snr", Output::Snr),
     ("normals", Output::Normals),

@@ -11,10 +11,11 @@ use crate::errors::refuse;
 pub fn to_json(argument: &str, value: &Bound<PyAny>) -> PyResult<String> {
     let py = value.py();
     let to_list = py.import("operator")?.call_method1("methodcaller", ("tolist",))?;
-    let text =
-        py.import("json")?.call_method("dumps", (value,), Some(&[("default", to_list)].into_py_dict(py)?));
+    let options = [("default", to_list)].into_py_dict(py)?;
+    options.set_item("allow_nan", false)?;
+    let text = py.import("json")?.call_method("dumps", (value,), Some(&options));
     text.map_err(|error| {
-        refuse(format!("`{argument}` may hold only numbers, text, lists, dicts and arrays: {error}"))
+        refuse(format!("`{argument}` may hold only finite numbers, text, lists, dicts and arrays: {error}"))
     })?
     .extract()
 }

@@ -97,12 +97,12 @@ impl Decoder {
         device: Option<&str>,
     ) -> PyResult<Self> {
         let worker = Worker::new(device)?;
+        let settings = settings.map_or(Ok(Settings::default()), |chosen| chosen.settings(&[]));
         Ok(Self {
             patterns: patterns.0.clone(),
             calibration: calibration.map(calibration_of).transpose()?,
             bit_depth,
-            settings: worker
-                .run(py, || settings.map_or(Ok(Settings::default()), |chosen| chosen.settings(&[])))?,
+            settings: settings.map_err(|failure| failure.into_exception(py, &worker.options))?,
             worker,
             decoder: Mutex::default(),
         })

@@ -22,12 +22,17 @@ impl<'py> FromPyObject<'_, 'py> for Chosen {
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let file = if value.is_instance_of::<PyDict>() {
             let mut values: Value = from_python("settings", &value)?;
+            // It may be a whole file, as a YAML reader gives it.
+            if values.get("Settings").is_none() {
+                values = json!({ "format": 1, "Settings": values });
+            }
             // A file has this one level more.
-            for entry in values.get_mut("Acquisitions").and_then(Value::as_array_mut).into_iter().flatten() {
+            for entry in
+                values["Settings"].get_mut("Acquisitions").and_then(Value::as_array_mut).into_iter().flatten()
+            {
                 *entry = json!({ "Acquisition": entry.get("Acquisition").unwrap_or(entry) });
             }
-            let text = json!({ "format": 1, "Settings": values }).to_string();
-            SettingsFile::from_yaml(&text, Scope::ThreeD).map_err(refuse)?
+            SettingsFile::from_yaml(&values.to_string(), Scope::ThreeD).map_err(refuse)?
         } else {
             let path: PathBuf = value
                 .extract()

@@ -1,8 +1,8 @@
 //! Runs the core's work without the interpreter's lock, and brings back its log and its errors.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use log::{Level, LevelFilter, Metadata, Record};
@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use slcam_core::compute::{ComputeOptions, THREAD_STACK_BYTES};
 
-use crate::errors::{Failure, refuse};
+use crate::errors::{Failure, OpenCLError, refuse};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(30);
 
@@ -49,6 +49,18 @@ fn attend(py: Python) -> PyResult<()> {
     py.check_signals()
 }
 
+/// A forked child has none of the threads that OpenCL and the core started, and would wait for them for ever.
+fn check_not_forked() -> PyResult<()> {
+    static FIRST_USER: OnceLock<u32> = OnceLock::new();
+    if *FIRST_USER.get_or_init(std::process::id) == std::process::id() {
+        return Ok(());
+    }
+    Err(OpenCLError::new_err(
+        "this process was forked from one that had used pyslcam, and OpenCL does not survive that; start it with \
+         multiprocessing.get_context(\"spawn\"), or use threads",
+    ))
+}
+
 pub struct Worker {
     pub options: ComputeOptions,
     /// Set while an interrupted piece of work winds down.
@@ -64,6 +76,7 @@ impl Worker {
 
     /// Ctrl-C is raised once the work has ended, and so with the light off.
     pub fn run<T: Send>(&self, py: Python, work: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
+        check_not_forked()?;
         let result = py.detach(|| {
             std::thread::scope(|scope| {
                 let (running, end) = channel::<()>();
