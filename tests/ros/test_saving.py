@@ -73,9 +73,10 @@ def test_bad_captures_can_be_saved_and_the_latest_are_kept_within_their_size(cli
         capture()
     assert sorted(int(it.name[4:]) for it in kept.iterdir()) == [1, *range(4, room + 4)]
 
+    kept.rename(tmp_path / "sent")
     client.subscribe("points/xyz", PointCloud2)
     rospy.set_param(f"{client.node_name}/rate_hz", 20)
-    wait_for((kept / f"bad_{room + 4:06}").exists, "a stream's bad capture")
+    wait_for(lambda: list(kept.glob("bad_*")), "a stream's bad capture")
 
 
 def test_saved_settings_load_and_replace_no_other_file(node, wall, tmp_path):

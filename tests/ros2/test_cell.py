@@ -62,6 +62,11 @@ def test_the_camera_and_its_region_follow_tf_and_the_saved_capture_needs_no_robo
     is_same = (peer.folder / "again.pcd").read_bytes().endswith(cloud.data)
     assert is_same
     peer.call("save_settings_to_file", srv.SaveSettingsToFile, file_path="tuned.yaml")
+    subprocess.run(
+        [SLCAM, "decode", "last", "--settings", "tuned.yaml", "-o", "tuned.pcd"], cwd=peer.folder, check=True
+    )
+    is_same = (peer.folder / "tuned.pcd").read_bytes().endswith(cloud.data)
+    assert is_same
     peer.call("load_settings_from_file", srv.LoadSettingsFromFile, file_path="tuned.yaml")
     assert peer.get("settings.region_of_interest.box.enabled")
 

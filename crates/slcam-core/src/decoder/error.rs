@@ -44,8 +44,9 @@ pub enum DecodeError {
     AxisBlindToDepth(Axis),
 
     #[error(
-        "the camera describes its frames as {layout:?}; they need a supported size, 1 to 16 bits, 1 to 10 \
-         acquisitions, and the patterns' {pattern_frames} frames"
+        "there are {} acquisitions of {} frames of {} in {} bits; there must be 1 to 10 of the patterns' \
+         {pattern_frames} frames, of a supported size and in 1 to 16 bits",
+        layout.acquisitions, layout.frames, layout.size, layout.bit_depth
     )]
     Layout { layout: FrameLayout, pattern_frames: usize },
 

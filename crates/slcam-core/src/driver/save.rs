@@ -77,7 +77,15 @@ impl Driver {
             return Err(bad_path(file_path, "a path that ends in .yaml or .yml"));
         }
         let yaml = match scope {
-            Scope::ThreeD => self.settings.settings()?.to_yaml(),
+            Scope::ThreeD => {
+                // With the pose, the box means the same to a program that has no TF.
+                let settings = self.settings.settings()?;
+                let placed = self.scanner.placed_now(&settings);
+                placed
+                    .inspect_err(|error| log::warn!("the camera's pose is not saved: {error}"))
+                    .unwrap_or(settings)
+                    .to_yaml()
+            }
             Scope::TwoD => self.settings.settings_2d()?.to_yaml(),
         };
         let path = self.options.destinations.resolve(file_path)?;

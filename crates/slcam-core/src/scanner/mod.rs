@@ -133,6 +133,11 @@ impl Scanner {
         self.decoder.camera_pose_at = Some(camera_pose_at);
     }
 
+    /// The settings with the camera's present pose, if their box needs it and the scanner follows one.
+    pub(crate) fn placed_now(&self, settings: &Settings) -> Result<Settings, DecodeError> {
+        placed(settings, self.decoder.camera_pose_at.as_ref(), SystemTime::now())
+    }
+
     /// Captures a calibration board. Of the settings, only the acquisitions apply.
     pub fn scan(&mut self) -> Result<Scan, Error> {
         // The buffers that a scan shares with captures must be free before the light goes on.

@@ -16,7 +16,6 @@ pub struct History {
 impl History {
     /// Makes the folder if it is absent.
     pub fn open(folder: &Path, max_bytes: u64) -> Result<Self, FileError> {
-        std::fs::create_dir_all(folder).map_err(|error| Problem::Write(error).at(folder))?;
         let history = Self { folder: folder.into(), max_bytes };
         Recording::check_destination(&history.next_path(&history.entries()?)).map(|()| history)
     }
@@ -44,8 +43,9 @@ impl History {
         Ok(path)
     }
 
-    /// Each with its number, the oldest first.
+    /// Each with its number, the oldest first. It makes the folder, which somebody may have cleared away.
     fn entries(&self) -> Result<Vec<(u64, PathBuf)>, FileError> {
+        std::fs::create_dir_all(&self.folder).map_err(|error| Problem::Write(error).at(&self.folder))?;
         let listing = self.folder.read_dir().map_err(|error| Problem::Read(error).at(&self.folder))?;
         let numbered = |entry: std::fs::DirEntry| {
             let name = entry.file_name().into_string().ok()?;
