@@ -71,6 +71,8 @@ fn a_plan_says_what_it_cannot_do_and_replaces_no_scene() {
     let folder = Folder::with_objects("");
     let plan = |task: &str| folder.run(&format!("plan --bin-mm {task}"));
     plan("600x400x300 --distance-mm 1200 --precision-mm 0.02").expect(0, &["warning: the noise is over"]);
+    plan("600x400x300 --distance-mm 1200 --precision-mm 2 --reflectance 0.05")
+        .expect(0, &["so dark", "89 ms"]);
     plan("0.6x0.4x0.3 --distance-mm 1.2 --precision-mm 0.2").expect(2, &["distance in mm is 1.2"]);
     plan("2000x400x100 --distance-mm 300 --precision-mm 0.2").expect(2, &["further away"]);
     plan("600x400x300 --distance-mm 1200 --precision-mm nan").expect(2, &["precision"]);
@@ -109,11 +111,31 @@ fn a_mesh_in_any_format_and_unit_is_the_box_that_it_describes() {
 }
 
 #[test]
+fn a_concave_face_keeps_its_notch() {
+    let folder = Folder::with_objects("{kind: mesh, file: l.obj, unit: mm}");
+    let corners = "v 80 0 0\nv 0 0 0\nv 0 80 0\nv -80 80 0\nv -80 -80 0\nv 80 -80 0\n";
+    folder.write(
+        "l.obj",
+        [b"\xef\xbb\xbf", corners.as_bytes(), b"f 1 2 3 \\\r\n-3 -2 -1 # W\xfcrfel\n"].concat(),
+    );
+    folder.run("simulate scene.yaml -o scan").expect(0, &[]);
+    // Three squares, each 50 pixels wide.
+    assert_eq!(
+        folder.true_depths_m("scan").iter().filter(|depth_m| depth_m.is_finite()).count(),
+        3 * 50 * 50
+    );
+    for damaged in ["f 1 2 7", "f 1 2 3 0", "f 1 1 1 1", "v nan 0 0\nf 1 2 3 7"] {
+        folder.write("l.obj", format!("{corners}{damaged}"));
+        folder.run("simulate scene.yaml -o other").expect(2, &["l.obj"]);
+    }
+}
+
+#[test]
 fn each_mistake_in_a_scene_is_named() {
     for (object, words) in [
         ("", "number of objects"),
         ("{kind: cone}", "cone"),
-        ("{kind: box, size_m: [60, 40, 20]}", "`size_m` is 60; it must be 0.00001 to 10 metres"),
+        ("{kind: box, size_m: [60, 40, 20]}", "`objects[0].size_m` is 60; it must be 0.00001 to 10 metres"),
         ("{kind: sphere, radius_m: 0.1, colour: red}", "colour"),
         ("{kind: plane, reflectance: [0.5, 0.5]}", "red, green and blue"),
         ("{kind: plane, position_m: [0, 0, .nan]}", "position_m"),
@@ -128,6 +150,10 @@ fn each_mistake_in_a_scene_is_named() {
     for (from, to) in [
         ("[0.15, 0, 0]", "[150, 0, 0]"),
         ("width: 320", "width: 99999"),
+        (
+            "distance_m",
+            "second_camera: {width: 320, height: 200, pixel_um: 10, focal_mm: 5, offset_m: [-0.1, 0, 0], bit_depth: 12}\ndistance_m",
+        ),
         ("distance_m", "rays_per_side: 4000000000\ndistance_m"),
     ] {
         let folder = Folder::with_objects("");

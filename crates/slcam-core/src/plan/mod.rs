@@ -15,6 +15,7 @@ use crate::geometry::Size;
 use crate::pattern::PatternSet;
 use crate::projector::NamedPatterns;
 use crate::rig::simulator::{SceneFile, aimed_from};
+use crate::settings::STRAY_LEVELS;
 
 /// The view and the light reach this far beyond the bin, which never stands quite where it should.
 const MARGIN: f64 = 1.05;
@@ -28,6 +29,9 @@ const MAX_BLUR_PX: f64 = 2.0;
 /// Green light has 4100 photons in a lux second on a square micrometre, and lens and sensor convert half.
 const ELECTRONS_PER_LUX_S_UM2: f64 = 2050.0;
 const WHITE_LEVEL: f64 = 0.85;
+const MID_GREY: f64 = 0.5;
+/// What the decoder needs, with a margin for tilted surfaces and the bin's corners.
+const MIN_MODULATION: f64 = 2.0 * STRAY_LEVELS / 255.0;
 const USB3_BYTES_PER_S: f64 = 350e6;
 
 /// What a rig must do.
@@ -238,9 +242,16 @@ impl Task {
         let patterns = PatternSet::new(PROJECTOR, rig.patterns.clone())
             .map_err(|error| Problem::content(error).at(path))?;
         let fringes = patterns.plans().iter().find_map(|axis| axis.finest_phase());
-        let noise_m =
-            fringes.and_then(|fringes| noise::depth_noise_m(&rig, &fringes.group, self.reflectance));
-        plan.noise_mm = 1e3 * noise_m.ok_or(PlanError::TooNear(distance_mm))?;
+        let signal = fringes.and_then(|fringes| noise::signal(&rig, &fringes.group, self.reflectance));
+        let signal = signal.ok_or(PlanError::TooNear(distance_mm))?;
+        plan.noise_mm = 1e3 * signal.depth_noise_m;
+        if signal.modulation < MIN_MODULATION {
+            plan.shortfalls.push(format!(
+                "parts so dark lose their points at this exposure; add an acquisition of about {:.0} ms, which \
+                 lengthens the capture and lowers their noise",
+                (exposure_time_us / 1e3 * MID_GREY / self.reflectance).ceil()
+            ));
+        }
         plan.frames = patterns.frame_count();
         plan.capture_time_s =
             plan.frames as f64 * (exposure_time_us / 1e6 + sensor.size.pixels() as f64 / USB3_BYTES_PER_S);

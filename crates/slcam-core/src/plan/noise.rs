@@ -7,8 +7,15 @@ use nalgebra::Point3;
 use crate::pattern::Phase;
 use crate::rig::simulator::{Rig, SensorNoise};
 
-/// The standard deviation along the camera's axis, on a matt surface that faces the camera from the working distance.
-pub(super) fn depth_noise_m(rig: &Rig, fringes: &Phase, reflectance: f64) -> Option<f64> {
+/// What a matt surface gives that faces the camera from the working distance.
+pub(super) struct Signal {
+    /// The fringes' amplitude, as a share of the full scale.
+    pub modulation: f64,
+    /// The standard deviation along the camera's axis.
+    pub depth_noise_m: f64,
+}
+
+pub(super) fn signal(rig: &Rig, fringes: &Phase, reflectance: f64) -> Option<Signal> {
     let calibration = &rig.calibration;
     let point_m = Point3::new(0.0, 0.0, rig.distance_m);
     let to_projector = calibration.projector_centre() - point_m;
@@ -31,5 +38,6 @@ pub(super) fn depth_noise_m(rig: &Rig, fringes: &Phase, reflectance: f64) -> Opt
     const STEP_M: f64 = 1e-4;
     let shift_px = calibration.projector_px(&Point3::new(0.0, 0.0, rig.distance_m + STEP_M))?
         - calibration.projector_px(&point_m)?;
-    Some(phase_noise_rad / TAU * fringes.period_px * STEP_M / shift_px.norm())
+    let depth_noise_m = phase_noise_rad / TAU * fringes.period_px * STEP_M / shift_px.norm();
+    Some(Signal { modulation: amplitude, depth_noise_m })
 }

@@ -14,6 +14,9 @@ use crate::file::{FileError, Problem, plain_file};
 
 const MAX_BYTES: u64 = 100 << 20;
 
+/// A polygon's corners, in the file's unit.
+type Face = Vec<[f32; 3]>;
+
 /// Triangles, in metres.
 pub struct Mesh {
     triangles: Vec<Triangle>,
@@ -28,7 +31,7 @@ struct Triangle {
 #[derive(Debug, thiserror::Error)]
 enum MeshError {
     #[error("is no whole STL or OBJ file: {0}")]
-    Damaged(std::io::Error),
+    Damaged(Box<dyn std::error::Error + Send + Sync>),
     #[error("has no triangle")]
     Empty,
     #[error("reaches {0:.3e} m from its origin; check the mesh's `unit`")]
@@ -44,24 +47,24 @@ impl Mesh {
         if read.map_err(|error| Problem::Read(error).at(path))? as u64 > MAX_BYTES {
             return Err(Problem::TooLong(MAX_BYTES).at(path));
         }
-        // An OBJ file names other files for its materials, which are of no use here.
-        let loaded =
-            mesh_loader::Loader::default().load_from_slice_with_reader(&bytes, path, |_| Ok(Vec::new()));
+        let is_obj = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+        let faces = if is_obj { obj_faces(&bytes) } else { stl_faces(&bytes, path) }.map_err(refuse)?;
         let mut triangles = Vec::new();
-        for mesh in loaded.map_err(|error| refuse(MeshError::Damaged(error)))?.meshes {
-            let corner_m = |index: u32| Point3::from(mesh.vertices[index as usize]).cast() * unit_m;
-            triangles
-                .extend(mesh.faces.iter().map(|face| Triangle { corners_m: face.map(corner_m), node: 0 }));
-        }
-        let reaches_m =
-            triangles.iter().flat_map(|triangle| triangle.corners_m).map(|corner| corner.coords.norm());
-        match reaches_m.max_by(|left, right| left.abs().total_cmp(&right.abs())) {
-            None => Err(refuse(MeshError::Empty)),
-            Some(reach_m) if reach_m <= max_reach_m => {
-                Ok(Self { hierarchy: Bvh::build(&mut triangles), triangles })
+        for face in faces {
+            let corners_m: Vec<_> =
+                face.into_iter().map(|corner| Point3::from(corner).cast() * unit_m).collect();
+            let mut reaches_m = corners_m.iter().map(|corner| corner.coords.norm());
+            if let Some(reach_m) = reaches_m.find(|reach_m| !(0.0..=max_reach_m).contains(reach_m)) {
+                return Err(refuse(MeshError::TooLarge(reach_m)));
             }
-            Some(reach_m) => Err(refuse(MeshError::TooLarge(reach_m))),
+            triangles.extend(
+                triangulated(&corners_m).into_iter().map(|corners_m| Triangle { corners_m, node: 0 }),
+            );
         }
+        if triangles.is_empty() {
+            return Err(refuse(MeshError::Empty));
+        }
+        Ok(Self { hierarchy: Bvh::build(&mut triangles), triangles })
     }
 
     /// The distance to the nearest triangle, from either side, and its normal.
@@ -80,6 +83,47 @@ impl Mesh {
         hits.filter(|(distance_m, _)| *distance_m > MIN_DISTANCE_M)
             .min_by(|left, right| left.0.total_cmp(&right.0))
     }
+}
+
+fn stl_faces(bytes: &[u8], path: &Path) -> Result<Vec<Face>, MeshError> {
+    let loaded = mesh_loader::Loader::default().load_stl_from_slice(bytes, path);
+    let mut faces = Vec::new();
+    for mesh in loaded.map_err(|error| MeshError::Damaged(error.into()))?.meshes {
+        faces.extend(mesh.faces.iter().map(|face| face.map(|index| mesh.vertices[index as usize]).into()));
+    }
+    Ok(faces)
+}
+
+fn obj_faces(bytes: &[u8]) -> Result<Vec<Face>, MeshError> {
+    // The reader knows neither comments at a line's end, nor continued lines.
+    let text = String::from_utf8_lossy(bytes);
+    let lines = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split('#').next());
+    let text = lines.collect::<Vec<_>>().join("\n").replace("\\\n", " ");
+    let options = tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..Default::default() };
+    // The files of its materials are of no use here.
+    let loaded = tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| Ok(Default::default()));
+    let mut faces = Vec::new();
+    for tobj::Model { mesh, .. } in loaded.map_err(|error| MeshError::Damaged(error.into()))?.0 {
+        let mut corners = mesh.indices.iter().map(|&index| mesh.positions.as_chunks().0[index as usize]);
+        // It lists no counts if all the faces are triangles.
+        let counts =
+            if mesh.face_arities.is_empty() { vec![3; mesh.indices.len() / 3] } else { mesh.face_arities };
+        faces.extend(counts.into_iter().map(|count| corners.by_ref().take(count as usize).collect()));
+    }
+    Ok(faces)
+}
+
+/// The face may be concave.
+fn triangulated(corners_m: &[Point3<f64>]) -> Vec<[Point3<f64>; 3]> {
+    if let Ok(triangle) = corners_m.try_into() {
+        return vec![triangle];
+    }
+    let in_space: Vec<_> = corners_m.iter().map(|&corner| corner.into()).collect();
+    let (mut in_plane, mut indices) = (Vec::new(), Vec::<usize>::new());
+    if earcut::utils3d::project3d_to_2d(&in_space, in_space.len(), &mut in_plane) {
+        earcut::Earcut::new().earcut(in_plane, &[], &mut indices);
+    }
+    indices.as_chunks().0.iter().map(|triangle| triangle.map(|index| corners_m[index])).collect()
 }
 
 impl std::fmt::Debug for Mesh {

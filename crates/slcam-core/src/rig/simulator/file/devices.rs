@@ -59,7 +59,7 @@ pub(super) fn rig(entries: &SceneEntries, calibration: Option<&Calibration>) -> 
         within("exposure_time_us", entries.exposure_time_us.unwrap_or(10_000.0), 10.0..=1e7)? / 1e6;
     let electrons = |key, value: Option<f64>, default| within(key, value.unwrap_or(default), 1.0..=1e7);
     let bench = Rig::default();
-    Ok(Rig {
+    let rig = Rig {
         patterns: match &entries.patterns {
             Patterns::Listed(groups) => groups.clone(),
             Patterns::Named(name) => {
@@ -96,7 +96,9 @@ pub(super) fn rig(entries: &SceneEntries, calibration: Option<&Calibration>) -> 
         colour: camera.is_some_and(|entry| entry.colour),
         seed: entries.seed,
         ..bench
-    })
+    };
+    entries.second_camera.as_ref().map_or(Ok(()), |second| second.check_sensor(&rig))?;
+    Ok(rig)
 }
 
 fn geometry(entries: &SceneEntries, calibration: Option<&Calibration>) -> Result<Calibration, Problem> {
@@ -136,6 +138,27 @@ fn geometry(entries: &SceneEntries, calibration: Option<&Calibration>) -> Result
 }
 
 impl CameraEntry {
+    /// Both cameras are simulated with the first one's sensor.
+    fn check_sensor(&self, rig: &Rig) -> Result<(), Problem> {
+        let electrons = |value: Option<f64>| value.map(|value| value as f32);
+        let noise = rig.noise.as_ref();
+        for (key, own, first) in [
+            ("bit_depth", self.bit_depth.map(|bits| bits as f32), Some(rig.bit_depth as f32)),
+            (
+                "full_well_electrons",
+                electrons(self.full_well_electrons),
+                noise.map(|it| it.full_well_electrons),
+            ),
+            ("read_noise_electrons", electrons(self.read_noise_electrons), noise.map(|it| it.read_electrons)),
+        ] {
+            if let Some(own) = own.filter(|_| own != first) {
+                let key = format_args!("second_camera.{key}");
+                return Err(Problem::value(key, format_args!("{own}"), "it must be the first camera's"));
+            }
+        }
+        Ok(())
+    }
+
     fn lens(&self) -> Result<Intrinsics, Problem> {
         let focal_um = 1e3 * within("focal_mm", self.focal_mm, 1.0..=500.0)?;
         lens(

@@ -100,8 +100,9 @@ impl SceneFile {
         within("the number of objects", entries.objects.len() as f64, 1.0..=MAX_OBJECTS as f64)
             .map_err(in_file)?;
         let mut objects = Vec::new();
-        for entry in &entries.objects {
-            objects.extend(entry.objects(path)?.into_iter().map(|object| (object, entry.frame.clone())));
+        for (index, entry) in entries.objects.iter().enumerate() {
+            objects
+                .extend(entry.objects(path, index)?.into_iter().map(|object| (object, entry.frame.clone())));
         }
         let mut frames = BTreeMap::new();
         for (name, entry) in &entries.frames {

@@ -47,9 +47,14 @@ enum Unit {
 }
 
 impl ObjectEntry {
-    /// One object, or a bin's five. `path` is the scene file's.
-    pub fn objects(&self, path: &Path) -> Result<Vec<Object>, FileError> {
-        let in_file = |problem: Problem| problem.at(path);
+    /// One object, or a bin's five. `path` is the scene file's, and `index` this entry's place in it.
+    pub fn objects(&self, path: &Path, index: usize) -> Result<Vec<Object>, FileError> {
+        let in_file = |mut problem: Problem| {
+            if let Problem::Value { key, .. } = &mut problem {
+                *key = format!("objects[{index}].{key}");
+            }
+            problem.at(path)
+        };
         let length_m = |key, value| within(key, value, 1e-5..=MAX_LENGTH_M).map_err(in_file);
         let sides_m = |[x, y, z]: [f64; 3]| -> Result<_, FileError> {
             Ok(Vector3::new(length_m("size_m", x)?, length_m("size_m", y)?, length_m("size_m", z)?))
