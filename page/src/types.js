@@ -42,7 +42,6 @@
  * @property {"calibration" | "correction"} goal
  * @property {string} next_step
  * @property {{place: Pair, distance: number, rotation_deg: Triple} | null} next_pose
- * @property {number} planned_poses
  * @property {Size[] | null} sizes
  * @property {boolean} is_stereo
  * @property {Pair[][][]} corners For each pose, corner and device.

@@ -69,7 +69,6 @@ impl Startup {
                 let options = DriverOptions { colour_space: parameters.colour_space()?, ..options };
                 let (driver, services) =
                     self.open(&parameters, &frames, scanner, settings.clone(), options)?;
-                saving::offer(&services)?;
                 native::offer(&services, &settings)?;
                 driver
             }
@@ -83,7 +82,6 @@ impl Startup {
                 let options = DriverOptions { publish_scans: true, ..options };
                 let (driver, services) =
                     self.open(&parameters, &frames, scanner, settings.clone(), options)?;
-                saving::offer(&services)?;
                 zivid::offer(&services, &parameters, board)?;
                 driver
             }
@@ -122,7 +120,9 @@ impl Startup {
             driver: self.driver.clone(),
             waiting_calls: 0.into(),
         };
-        Ok((driver, Arc::new(services)))
+        let services = Arc::new(services);
+        saving::offer(&services)?;
+        Ok((driver, services))
     }
 
     fn spin(&self) -> Result<(), NodeError> {

@@ -84,7 +84,6 @@ fn guide(guide: &Guide) -> Value {
         "goal": guide.goal,
         "next_step": guide.next_step,
         "next_pose": guide.next_pose(),
-        "planned_poses": guide.goal.poses().len(),
         "sizes": guide.views.first().map(|view| view.sizes),
         "is_stereo": guide.views.first().is_some_and(|view| view.is_stereo),
         "corners": guide.views.iter().map(corners).collect::<Vec<_>>(),

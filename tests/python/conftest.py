@@ -1,16 +1,8 @@
 import pytest
 import yaml
-from emulated import Bench
-from harness import Graph
 from wall import record_wall
 
-
-@pytest.fixture
-def bench(tmp_path):
-    bench = Bench(Graph(tmp_path), tmp_path)
-    yield bench
-    bench.graph.close()
-    bench.close()
+pytest_plugins = ["bench_without_ros"]
 
 
 @pytest.fixture(scope="session")

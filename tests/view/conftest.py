@@ -4,10 +4,10 @@ import re
 import shutil
 
 import pytest
-from emulated import Bench
-from harness import PATIENCE_S, SLCAM, Graph
+from harness import PATIENCE_S, SLCAM
 from playwright.sync_api import expect, sync_playwright
 
+pytest_plugins = ["bench_without_ros"]
 expect.set_options(timeout=1000 * PATIENCE_S)
 
 
@@ -86,14 +86,6 @@ class View:
         if folder := os.environ.get("SLCAM_SCREENSHOTS"):
             self.page.wait_for_timeout(700)
             self.page.screenshot(path=pathlib.Path(folder) / f"{name}.png")
-
-
-@pytest.fixture
-def bench(tmp_path):
-    bench = Bench(Graph(tmp_path), tmp_path)
-    yield bench
-    bench.graph.close()
-    bench.close()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ use slcam_core::verdict::Verdict;
 
 use crate::convert::to_python;
 use crate::errors::{Failure, refuse};
-use crate::work::Worker;
+use crate::work::{Worker, log_in_python};
 
 const OUTPUTS: [(&str, Output); 7] = [
     ("xyz", Output::Points),
@@ -79,9 +79,7 @@ pub struct Capture {
 impl Capture {
     pub fn new(py: Python, cloud: Cloud) -> PyResult<Self> {
         if cloud.report.verdict != Verdict::Good {
-            py.import("logging")?
-                .call_method1("getLogger", ("pyslcam",))?
-                .call_method1("warning", (cloud.report.to_string(),))?;
+            log_in_python(py, log::Level::Warn, &cloud.report.to_string())?;
         }
         let size = cloud.size;
         Ok(Self {

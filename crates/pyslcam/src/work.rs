@@ -39,12 +39,16 @@ pub fn collect_log() {
     }
 }
 
+pub fn log_in_python(py: Python, level: Level, text: &str) -> PyResult<()> {
+    let logger = py.import("logging")?.call_method1("getLogger", ("pyslcam",))?;
+    logger.call_method1(if level == Level::Info { "info" } else { "warning" }, (text,)).map(drop)
+}
+
 /// Passes the log on, and lets Python handle its signals.
 fn attend(py: Python) -> PyResult<()> {
     let lines = std::mem::take(&mut *LOG.0.lock());
     for (level, text) in lines {
-        let logger = py.import("logging")?.call_method1("getLogger", ("pyslcam",))?;
-        logger.call_method1(if level == Level::Info { "info" } else { "warning" }, (text,))?;
+        log_in_python(py, level, &text)?;
     }
     py.check_signals()
 }

@@ -43,25 +43,27 @@ impl NoiseMeter {
         }
     }
 
-    /// It reads `bytes` only for a camera that did not announce its planes.
+    /// It reads `bytes` only if a camera did not announce its planes.
     pub fn finish(&self, layout: FrameLayout, bytes: &[u8]) -> Noises {
-        let mut parts = Vec::new();
-        for (camera, (layout, start)) in layout.blocks().enumerate() {
-            for (index, plan) in self.plans.iter().enumerate() {
-                for acquisition in 0..layout.acquisitions {
-                    let as_they_came = self.measurements.get(&[camera, index, acquisition]);
-                    let measured = as_they_came.and_then(|measurement| measurement.result(&layout));
-                    let measure = move || noise::measure(&layout, &bytes[start..], plan, acquisition);
-                    parts.push((camera, plan.axis, measured, measure));
-                }
+        let blocks: Vec<_> = layout.blocks().collect();
+        let mut keys = Vec::new();
+        for camera in 0..blocks.len() {
+            for index in 0..self.plans.len() {
+                keys.extend((0..layout.acquisitions).map(|acquisition| [camera, index, acquisition]));
             }
         }
-        // Waking other threads takes longer than what is left of announced frames.
-        let least_per_thread = if self.measurements.is_empty() { 1 } else { parts.len() };
-        let parts = parts.into_par_iter().with_min_len(least_per_thread);
+        let as_they_came =
+            |key @ [camera, ..]: &[usize; 3]| self.measurements.get(key)?.result(&blocks[*camera].0);
+        let measure = |&[camera, index, acquisition]: &[usize; 3]| {
+            let (layout, start) = blocks[camera];
+            noise::measure(&layout, &bytes[start..], &self.plans[index], acquisition)
+        };
+        let announced: Option<Vec<_>> = keys.iter().map(as_they_came).collect();
+        let noises = announced.unwrap_or_else(|| keys.par_iter().map(measure).collect());
         Noises(
-            parts
-                .map(|(camera, axis, measured, measure)| (camera, axis, measured.unwrap_or_else(measure)))
+            keys.iter()
+                .zip(noises)
+                .map(|(&[camera, index, _], noise)| (camera, self.plans[index].axis, noise))
                 .collect(),
         )
     }

@@ -251,18 +251,19 @@ impl Scanner {
         max_capture_time: Duration,
         ambient_light: AmbientLight,
     ) -> Result<Vec<Acquisition>, Error> {
-        let Self { camera, decoder, settings, .. } = self;
-        let has_region = settings.depth_crop || settings.box_crop;
-        let Some(calibration) = decoder.rig_info().depth_calibration().filter(|_| has_region).cloned() else {
-            return Ok(assistant::suggest(camera.as_mut(), max_capture_time, ambient_light)?);
+        let has_region = self.settings.depth_crop || self.settings.box_crop;
+        let Some(calibration) = self.decoder.rig_info().depth_calibration().filter(|_| has_region).cloned()
+        else {
+            return Ok(assistant::suggest(self.camera.as_mut(), max_capture_time, ambient_light)?);
         };
-        settings.check()?;
+        self.settings.check()?;
         let settings = Settings {
             pixel_sampling: PixelSampling::All,
             resampling: Resampling::Disabled,
             crop_images: false,
-            ..placed(settings, decoder.camera_pose_at.as_ref(), SystemTime::now())?.without_filters()
+            ..self.placed_now(&self.settings)?.without_filters()
         };
+        let Self { camera, decoder, .. } = self;
         let (region, lens) = (settings.region(), calibration.camera);
         let may_show = |pixel: usize| {
             let width = lens.size.width as usize;
